@@ -1,0 +1,68 @@
+"""The one place from which a kind's calls reach AWS."""
+
+import secrets
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from botocore import xform_name
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift.aws.clients import Clients
+from undrift.aws.errors import Failure, classify
+from undrift.kinds.core import Call, Generated, Gone, Hidden, Reply
+from undrift.place import Place
+
+
+@dataclass(frozen=True)
+class Executor:
+    """Called, it reads, and that is all a kind can do with it. Both ways raise `Failure`."""
+
+    clients: Clients
+    place: Place
+
+    def __call__(self, call: Call) -> Reply:
+        if call.op.purpose != "read":
+            raise TypeError(f"{call} is not a read.")
+        try:
+            return self._send(call)
+        except Failure as failure:
+            if failure.code in call.api.gone:
+                raise Gone(str(failure)) from None
+            raise
+
+    def write(self, call: Call) -> Reply:
+        return self._send(call)
+
+    def _send(self, call: Call) -> Reply:
+        client = self.clients.get(call.api.service, self.place, retries=not call.op.once)
+        method = xform_name(call.op.name)
+        opened: list[str] = []
+        params = _opened(call.params, opened)
+        try:
+            if call.op.purpose == "read" and call.op.paged and client.can_paginate(method):
+                reply: Reply = client.get_paginator(method).paginate(**params).build_full_result()
+            else:
+                reply = getattr(client, method)(**params)
+        except (BotoCoreError, ClientError) as error:
+            failure = classify(str(call), error)
+            if failure.code in call.op.absent:
+                return {}
+            if opened:  # AWS quotes the request in some of its messages
+                failure.args = (f"{call} failed with {failure.code} (its message may hold a secret, and is left out)",)
+            raise failure from None
+        return reply
+
+
+def _opened(value: Any, opened: list[str]) -> Any:
+    if isinstance(value, Hidden | Generated):
+        opened.append(value.dumped())
+        if isinstance(value, Hidden):
+            return value.value
+        return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(value.length))
+    if isinstance(value, Mapping):
+        return {key: _opened(inner, opened) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_opened(member, opened) for member in value]
+    return value

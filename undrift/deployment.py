@@ -1,0 +1,66 @@
+"""The names of a deployment's own parts, which the stack, the sandbox and the command line share."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from undrift.place import Place
+
+DEFAULT_NAME = "undrift"
+METRICS_NAMESPACE = "undrift"
+# On every part of the stack, so that undrift can refuse to manage it.
+COMPONENT_TAG = "undrift:component"
+
+
+class Function(StrEnum):
+    WORKER = "worker"  # the only one that writes to managed resources
+    SWEEP = "sweep"
+    TICK = "tick"
+    NOTIFIER = "notifier"
+    LOADER = "loader"
+
+
+class Lane(StrEnum):
+    WORK = "work"  # events and looks, for the worker
+    SHARDS = "shards"  # a queue of its own, so that a repair never waits behind a sweep
+    NOTICES = "notices"  # likewise, so that a repair never waits for Slack
+    DEAD = "dead-letters"
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """Names are fixed: the command line finds them unaided, and CloudFormation cannot replace a named table."""
+
+    place: Place
+    name: str = DEFAULT_NAME
+
+    @property
+    def identity(self) -> str:
+        return f"{self.place.account}/{self.place.region}/{self.name}"
+
+    @property
+    def table(self) -> str:
+        return self.name
+
+    @property
+    def topic(self) -> str:
+        return f"{self.name}-notices"
+
+    @property
+    def canary(self) -> str:
+        """The queue that the tick tags now and then, to see the write come back as an event."""
+        return f"{self.name}-canary"
+
+    @property
+    def member_role(self) -> str:
+        """The role to assume in any other account."""
+        return f"{self.name}-member"
+
+    def queue(self, lane: Lane) -> str:
+        return f"{self.name}-{lane}"
+
+    def function(self, function: Function) -> str:
+        return f"{self.name}-{function}"
+
+    def role(self, function: Function) -> str:
+        # Roles are global, so the region keeps two deployments of one account apart.
+        return f"{self.name}-{self.place.region}-{function}"

@@ -1,0 +1,31 @@
+"""Where in AWS a resource lives."""
+
+from dataclasses import dataclass
+
+_PARTITIONS = {"us-gov-": "aws-us-gov", "cn-": "aws-cn"}
+_HOMES = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    account: str
+    region: str
+
+    @property
+    def partition(self) -> str:
+        return next((name for prefix, name in _PARTITIONS.items() if self.region.startswith(prefix)), "aws")
+
+    @property
+    def home_region(self) -> str:
+        """Where this partition's global services, such as IAM, record their events."""
+        return _HOMES[self.partition]
+
+    @property
+    def domain(self) -> str:
+        return "amazonaws.com.cn" if self.partition == "aws-cn" else "amazonaws.com"
+
+    def fill(self, template: str, **more: str) -> str:
+        """Put this place into a template such as `arn:{partition}:sqs:{region}:{account}:{id}`."""
+        return template.format(
+            account=self.account, region=self.region, partition=self.partition, domain=self.domain, **more
+        )

@@ -1,0 +1,1 @@
+"""The DynamoDB table: its layout, and each kind of item in it."""

@@ -1,0 +1,44 @@
+"""The table's keys and indexes, which the stack and the sandbox both build from."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+from zlib import crc32
+
+FORMAT = 1  # every item carries it, as `v`
+PARTITION_KEY, SORT_KEY, EXPIRY = "pk", "sk", "expires"
+SPREAD = 8  # partitions that one busy collection is spread over; part of the format
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    partition_key: str  # a string
+    sort_key: str  # a number: seconds since the epoch
+    projection: Literal["KEYS_ONLY", "ALL"]
+
+
+DUE = Index("due", "dueIn", "due", "KEYS_ONLY")  # sparse: only items with work owed
+LOG = Index("log", "logIn", "time", "ALL")  # history across resources
+INDEXES = (DUE, LOG)
+
+
+class Family(StrEnum):
+    """How partition keys begin. IAM tells desired state from pauses by these, through dynamodb:LeadingKeys."""
+
+    RESOURCE = "RES#"  # + spread; address
+    OWNER = "OWN#"  # + account#region#kind; id
+    DEPENDENT = "DEP#"  # + address; the address that refers to it
+    SOURCE = "SOURCE"  # name
+    REVISION = "REV#"  # + source#revision; chunk
+    HISTORY = "HIST#"  # + address; time#id
+    GUARD = "GUARD"  # pauses and the brake: all that an on-call engineer may write, beside history
+    ORDER = "ORDER"  # requests to resume and undo, which an on-call engineer may write too
+    SETTINGS = "SETTINGS"
+    NOTICE = "NOTICE#"  # + spread; id
+    SWEEP = "SWEEP"  # one item a sweep
+    DEPLOYMENT = "DEPLOYMENT"  # heartbeats
+
+
+def spread(text: str) -> str:
+    return str(crc32(text.encode()) % SPREAD)
