@@ -1,0 +1,1 @@
+"""A deployment as plain data, which both the stack and the sandbox are built from."""

@@ -1,0 +1,61 @@
+"""The ARNs of a deployment's own parts, known before any of them exists."""
+
+from dataclasses import dataclass
+
+from undrift.deployment import Deployment, Function, Lane
+
+
+@dataclass(frozen=True)
+class Arns:
+    deployment: Deployment
+
+    def regional(self, service: str, resource: str) -> str:
+        place = self.deployment.place
+        return f"arn:{place.partition}:{service}:{place.region}:{place.account}:{resource}"
+
+    def iam(self, resource: str) -> str:
+        return f"arn:{self.deployment.place.partition}:iam::{self.deployment.place.account}:{resource}"
+
+    @property
+    def table(self) -> str:
+        return self.regional("dynamodb", f"table/{self.deployment.table}")
+
+    @property
+    def indexes(self) -> str:
+        return f"{self.table}/index/*"
+
+    @property
+    def topic(self) -> str:
+        return self.regional("sns", self.deployment.topic)
+
+    @property
+    def canary(self) -> str:
+        return self.regional("sqs", self.deployment.canary)
+
+    @property
+    def queues(self) -> list[str]:
+        return [*map(self.queue, Lane), self.canary]
+
+    @property
+    def bus(self) -> str:
+        return self.regional("events", "event-bus/default")
+
+    def queue(self, lane: Lane) -> str:
+        return self.regional("sqs", self.deployment.queue(lane))
+
+    def function(self, function: Function) -> str:
+        return self.regional("lambda", f"function:{self.deployment.function(function)}")
+
+    def logs(self, function: Function) -> str:
+        return self.regional("logs", f"log-group:/aws/lambda/{self.deployment.function(function)}:*")
+
+    def role(self, function: Function) -> str:
+        return self.iam(f"role/{self.deployment.role(function)}")
+
+    def rule(self, name: str) -> str:
+        return self.regional("events", f"rule/{name}")
+
+    def secret(self, name_or_arn: str) -> str:
+        # Secrets Manager ends an ARN with six characters of its own.
+        by_name = self.regional("secretsmanager", f"secret:{name_or_arn}-??????")
+        return name_or_arn if name_or_arn.startswith("arn:") else by_name

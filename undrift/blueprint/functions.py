@@ -1,0 +1,80 @@
+"""The Lambda functions: their limits, their environment and what wakes them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from undrift.blueprint.arns import Arns
+from undrift.deployment import Deployment, Function, Lane
+
+MAX_RECEIVES = 5  # then a message goes to the dead-letter queue
+
+
+@dataclass(frozen=True)
+class FunctionSpec:
+    handler: str
+    timeout: int  # seconds
+    memory: int  # MB
+    lane: Lane | None = None  # the queue that it reads
+    batch_size: int = 1
+    concurrency: int | None = None  # most copies that its queue may run: AWS's rate limits are shared with the user
+    every: int | None = None  # minutes between scheduled runs
+    sends: tuple[Lane, ...] = ()
+
+    @property
+    def visibility_timeout(self) -> int:
+        return 6 * self.timeout  # leaves room for Lambda to retry a throttled batch
+
+
+FUNCTIONS: Mapping[Function, FunctionSpec] = {
+    Function.WORKER: FunctionSpec(
+        "undrift.handlers.worker.handler",
+        timeout=120,  # shorter than a lease, so that a worker never outlives its own
+        memory=512,
+        lane=Lane.WORK,
+        batch_size=10,
+        concurrency=10,
+        sends=(Lane.WORK, Lane.NOTICES),
+    ),
+    Function.SWEEP: FunctionSpec(
+        "undrift.handlers.sweep.handler",
+        timeout=120,
+        memory=512,
+        lane=Lane.SHARDS,
+        concurrency=5,
+        every=10,
+        sends=(Lane.SHARDS, Lane.WORK, Lane.NOTICES),
+    ),
+    Function.TICK: FunctionSpec(
+        "undrift.handlers.tick.handler", timeout=50, memory=256, every=1, sends=(Lane.WORK, Lane.SHARDS, Lane.NOTICES)
+    ),
+    Function.NOTIFIER: FunctionSpec(
+        "undrift.handlers.notifier.handler", timeout=60, memory=256, lane=Lane.NOTICES, batch_size=5, concurrency=2
+    ),
+    Function.LOADER: FunctionSpec("undrift.handlers.loader.handler", timeout=600, memory=1024, sends=(Lane.WORK,)),
+}
+
+
+def environment(
+    deployment: Deployment, *, kinds: Collection[str], read_only: bool, slack_secret: str = ""
+) -> dict[str, str]:
+    """What every function is told. Lambda adds AWS_REGION."""
+    return {
+        "UNDRIFT_DEPLOYMENT": deployment.name,
+        "UNDRIFT_ACCOUNT": deployment.place.account,
+        "UNDRIFT_KINDS": ",".join(sorted(kinds)),
+        "UNDRIFT_ACCESS": "read-only" if read_only else "read-write",
+        **({"UNDRIFT_SLACK_SECRET": slack_secret} if slack_secret else {}),
+    }
+
+
+def canary_pattern(deployment: Deployment) -> dict[str, Any]:
+    """The event of the tick's write to the canary queue, which is the only queue that its role may tag."""
+    return {
+        "source": ["aws.sqs"],
+        "detail-type": ["AWS API Call via CloudTrail"],
+        "detail": {
+            "eventName": ["TagQueue"],
+            "userIdentity": {"sessionContext": {"sessionIssuer": {"arn": [Arns(deployment).role(Function.TICK)]}}},
+        },
+    }
