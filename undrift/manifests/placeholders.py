@@ -1,0 +1,67 @@
+"""The syntax of `${...}`: which are undrift's, which are IAM's, and how to write one literally."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from undrift.manifests.model import NAME
+
+PLACE_WORDS = ("account", "region", "partition")
+Trail = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+_OURS = (
+    rf"(?P<word>{'|'.join(PLACE_WORDS)})\}}"
+    rf"|(?:(?P<namespace>{NAME})/)?(?P<kind>[A-Z][A-Za-z0-9]{{0,62}})\.(?P<name>{NAME})\.(?P<path>[^${{}}\n]{{1,300}})\}}"
+)
+# A condition key always has a colon. Two in a row are CloudFormation's ${AWS::Region}, which would be a mistake here.
+_IAMS = r" *[\w./-]{1,256}:(?!:)|[*?$]\}"
+# A match that has none of the named groups is IAM's.
+PLACEHOLDER = re.compile(rf"(?P<escape>\$\$\{{)|\$\{{(?:{_OURS}|(?={_IAMS})|(?P<stray>[^${{}}\n]{{0,80}}\}}?))")
+_NOT_LITERAL = re.compile(rf"(?<=\$)\$\{{|\$\{{(?={_OURS}|(?!{_IAMS}))")
+
+
+class Reference(NamedTuple):
+    namespace: str
+    kind: str
+    name: str
+    path: str  # `arn`, or `tags.team`
+
+    @classmethod
+    def of(cls, match: re.Match[str], namespace: str) -> "Reference":
+        return cls(match["namespace"] or namespace, match["kind"], match["name"], match["path"])
+
+    @property
+    def address(self) -> str:
+        return f"{self.namespace}/{self.kind}/{self.name}"
+
+    @property
+    def field(self) -> str:
+        return self.path.partition(".")[0]
+
+    def __str__(self) -> str:
+        return f"{self.address}.{self.path}"
+
+
+def placeholders(value: Any, trail: Trail = ()) -> Iterator[tuple[Trail, re.Match[str]]]:
+    """Every `${` in this data, keys included, with where it stands."""
+    if isinstance(value, str):
+        if "${" in value:
+            yield from ((trail, match) for match in PLACEHOLDER.finditer(value))
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from placeholders(key, (*trail, key))
+            yield from placeholders(inner, (*trail, key))
+    elif isinstance(value, list):
+        for index, member in enumerate(value):
+            yield from placeholders(member, (*trail, index))
+
+
+def literal(value: Any) -> Any:
+    """Live data made safe to put in a manifest: resolving it gives this value back."""
+    if isinstance(value, str):
+        return _NOT_LITERAL.sub("$${", value)
+    if isinstance(value, Mapping):
+        return {literal(key): literal(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [literal(member) for member in value]
+    return value
