@@ -1,1 +1,1 @@
-"""A deployment as plain data, which both the stack and the sandbox are built from."""
+"""A deployment as plain data, from which both the stack and the sandbox are built."""

@@ -1,0 +1,57 @@
+"""The EventBridge patterns that pass just the events that routing acts on."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from undrift.engine.routing import Watch, watched
+
+MAX_PATTERN = 2048
+DETAIL_TYPE = "AWS API Call via CloudTrail"
+# With the longest partition, path and name. A role may be a CDK token, whose own length says nothing.
+_LONGEST_ROLE = "arn:aws-us-gov:iam::123456789012:role" + "/" * 512 + "n" * 64
+
+
+@dataclass(frozen=True)
+class Pattern:
+    name: str  # the service, and a number where it needs several
+    document: dict[str, Any]
+    is_global: bool  # its events appear only in the partition's home region
+
+
+def patterns(kinds: Collection[str], *, own_roles: Sequence[str]) -> list[Pattern]:
+    found = []
+    for _, watches in groupby(watched(kinds), key=lambda watch: watch.service):
+        for number, batch in enumerate(_batches(list(watches), len(own_roles)), 1):
+            name = batch[0].service + (f"-{number}" if number > 1 else "")
+            found.append(Pattern(name, _document(batch, own_roles), batch[0].is_global))
+    return found
+
+
+def _batches(watches: list[Watch], roles: int) -> Iterator[list[Watch]]:
+    batch = watches[:1]
+    for watch in watches[1:]:
+        if len(json.dumps(_document([*batch, watch], [_LONGEST_ROLE] * roles))) >= MAX_PATTERN:
+            yield batch
+            batch = []
+        batch.append(watch)
+    yield batch
+
+
+def _document(watches: list[Watch], own_roles: Sequence[str]) -> dict[str, Any]:
+    service = watches[0].service
+    detail: dict[str, Any] = {
+        "eventSource": [f"{service}.amazonaws.com"],
+        "eventName": [{"prefix": watch.event} if watch.versioned else watch.event for watch in watches],
+        "errorCode": [{"exists": False}],
+    }
+    if own_roles:
+        # `anything-but` does not match a missing field, and IAM users and root have no session issuer.
+        detail["$or"] = [
+            {"userIdentity": {"sessionContext": {"sessionIssuer": {"arn": [test]}}}}
+            for test in ({"exists": False}, {"anything-but": list(own_roles)})
+        ]
+    # Only AWS can send an event whose source starts with `aws.`.
+    return {"source": [f"aws.{service}"], "detail-type": [DETAIL_TYPE], "detail": detail}
