@@ -1,0 +1,56 @@
+"""Fixtures for every test: an environment that stays on loopback, a cloud, and a deployment in it."""
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from undrift.sandbox.loopback import HOST, confined
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _loopback(tmp_path_factory):
+    """Until a test asks for `cloud`, clients find a port on which nothing can listen."""
+    with confined(f"http://{HOST}:0"), pytest.MonkeyPatch.context() as environment:
+        environment.setenv("CDK_DISABLE_CLI_TELEMETRY", "true")
+        environment.setenv("CDK_DISABLE_VERSION_CHECK", "true")
+        environment.setenv("CDK_HOME", str(tmp_path_factory.mktemp("cdk")))
+        environment.setenv("UV_PYTHON_DOWNLOADS", "never")
+        yield
+
+
+@pytest.fixture(scope="session")
+def _running_cloud(_loopback):
+    from undrift.sandbox.cloud import Cloud
+
+    with Cloud() as cloud:
+        yield cloud
+
+
+@pytest.fixture
+def cloud(_running_cloud):
+    """An empty cloud, which AWS_ENDPOINT_URL also points to. Set `.strict = False` to get past S3's safeguards."""
+    _running_cloud.reset()
+    _running_cloud.clock = time.time
+    _running_cloud.strict = True
+    with confined(_running_cloud.url):
+        yield _running_cloud
+
+
+@pytest.fixture
+def world(cloud):
+    from tests.world import World
+
+    return World(cloud)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of recordings beside the repository, which may not be redistributed."""
+    if not SHARED.is_dir():
+        missing = pytest.fail if os.environ.get("UNDRIFT_REQUIRE_SHARED") == "1" else pytest.skip
+        missing("needs the recordings in ../shared")
+    return SHARED

@@ -1,0 +1,1 @@
+"""A local cloud: moto with what it lacks, and a deployment running in it."""

@@ -1,0 +1,50 @@
+"""SQS: attributes that stay set, time from the cloud's clock, and long polls that let other calls through."""
+
+import time
+from typing import Any
+
+from moto.sqs import models
+
+from undrift.sandbox.call import current
+from undrift.sandbox.emulator import LOCK
+from undrift.sandbox.mends import Call, after, patch
+
+models.Queue.BASE_ATTRIBUTES.append("RedriveAllowPolicy")
+
+
+@patch(models, "unix_time")
+def seconds(original: Any) -> float:
+    call = current.get()
+    return call.clock() if call else time.time()
+
+
+@patch(models, "unix_time_millis")
+def milliseconds(original: Any) -> float:
+    return seconds(original) * 1000
+
+
+@patch(models.Queue, "_set_attributes")
+def keep_the_rest(original: Any, queue: Any, attributes: dict[str, Any], now: float | None = None) -> None:
+    """moto erases the policy whenever it is left out."""
+    kept = {} if "Policy" in attributes else {"Policy": queue.policy}
+    original(queue, attributes | kept, now)
+    queue.redrive_allow_policy = getattr(queue, "redrive_allow_policy", None) or None
+    queue.kms_master_key_id = queue.kms_master_key_id or None
+    # A queue has one kind of encryption: turning either on turns the other off.
+    if attributes.get("KmsMasterKeyId"):
+        queue.sqs_managed_sse_enabled = False
+    elif str(attributes.get("SqsManagedSseEnabled")).lower() == "true":
+        queue.kms_master_key_id = None
+
+
+@patch(models.SQSBackend, "receive_message")
+def long_poll(original: Any, backend: Any, name: str, count: int, wait: int, *rest: Any, **named: Any) -> Any:
+    deadline = time.monotonic() + wait
+    while not (messages := original(backend, name, count, 0, *rest, **named)) and time.monotonic() < deadline:
+        LOCK.wait(0.1)
+    return messages
+
+
+@after("sqs", "SendMessage", "SendMessageBatch")
+def wake_the_polls(call: Call) -> None:
+    LOCK.notify_all()
