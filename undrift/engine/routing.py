@@ -108,7 +108,7 @@ def _writes(name: str) -> Mapping[tuple[str, str], tuple[Api, Op]]:
         (api.prefix, op.event or op.name): (api, op)
         for api in kind(name).apis
         for op in api.ops.values()
-        if op.purpose != "read"
+        if op.routed and op.purpose != "read"
     }
 
 
@@ -117,7 +117,7 @@ def _write(name: str, service: str, event: str) -> tuple[Api, Op] | None:
 
 
 def _targets(record: Record, place: Place, name: str, api: Api, op: Op) -> Iterator[Target]:
-    deletes = op.purpose == "delete" and not op.writes
+    deletes = op.purpose == "delete"
     fields = frozenset(_select(op.writes, record) if callable(op.writes) else _listed(op.writes or EVERY))
     if texts := _select(op.ids or api.ids, record):
         for text in texts:

@@ -26,7 +26,7 @@ from undrift.kinds.core import (
     tag_list,
     tag_specification,
 )
-from undrift.kinds.core.firewall import SELF, Rule, permissions, read_rules
+from undrift.kinds.core.firewall import SELF, Rule, Rules, permissions, read_rules
 
 GROUP = "arn:{partition}:ec2:*:{account}:security-group/*"
 RULE = "arn:{partition}:ec2:*:{account}:security-group-rule/*"
@@ -80,9 +80,9 @@ class SecurityGroup(Taggable):
     """Left out, a new group is described by its name."""
     vpc_id: Annotated[str | None, FIXED, Field(pattern=r"^vpc-[0-9a-f]+$")] = None
     """Left out: the default VPC."""
-    ingress: Annotated[frozenset[Rule] | None, ACCESS] = None
+    ingress: Annotated[Rules | None, ACCESS] = None
     """Every inbound rule, each with one peer."""
-    egress: Annotated[frozenset[Rule] | None, ACCESS] = None
+    egress: Annotated[Rules | None, ACCESS] = None
     """Every outbound rule. Left out, a new group keeps AWS's rule that allows everything."""
 
     @classmethod

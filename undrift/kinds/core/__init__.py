@@ -2,7 +2,7 @@
 
 from undrift.kinds.core.api import Api, Call, Gone, Grant, Op, Read, Record, Refusal, Reply, Step, named
 from undrift.kinds.core.keys import KeyRef
-from undrift.kinds.core.policy import Policy
+from undrift.kinds.core.policy import Policy, StatedPolicy
 from undrift.kinds.core.resource import Birth, Fields, Former, Live, Resource, Taggable
 from undrift.kinds.core.tags import read_tags, tag_list, tag_specification
 from undrift.kinds.core.traits import ACCESS, DISRUPTS, EARLY, FIXED, INITIAL, KEYED, Satisfied
@@ -35,6 +35,7 @@ __all__ = [
     "Reply",
     "Resource",
     "Satisfied",
+    "StatedPolicy",
     "Step",
     "Taggable",
     "Text",

@@ -40,6 +40,7 @@ class Op:
     once: bool = False  # a create with no token and no unique name: sending it twice would make two
     merge: bool = False  # calls for several fields must go as one
     paged: bool = True  # a read follows every page
+    routed: bool = True  # False for a write whose event says nothing about any field
     purpose: Purpose = "read"  # set by the Api
 
 
@@ -92,7 +93,7 @@ class Api:
 
     def removal(self, name: str, /, **params: Any) -> "Call":
         """A call that only takes members out of a collection. It comes after the calls that add."""
-        return replace(self.call(name, **params), removes=True)
+        return self.call(name, **params).as_removal()
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,9 @@ class Call:
 
     def __str__(self) -> str:
         return f"{self.api.service}:{self.op.name}"
+
+    def as_removal(self) -> "Call":
+        return replace(self, removes=True)
 
     def shown(self) -> dict[str, Any]:
         """The call as plans and history hold it, with no secret value."""

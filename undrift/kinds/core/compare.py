@@ -64,6 +64,8 @@ def allows_beyond(one: Any, other: Any) -> bool:
     """Whether one value of an access field may allow what the other does not. When in doubt, it does."""
     if isinstance(one, Policy) or isinstance(other, Policy):
         return (one or Policy()).allows_beyond(other or Policy())
+    if hasattr(one, "allows_beyond") and type(one) is type(other):
+        return bool(one.allows_beyond(other))
     if isinstance(one, frozenset):
         return bool(one - (other or frozenset()))
     if isinstance(one, Mapping) and isinstance(other, Mapping):

@@ -62,7 +62,7 @@ class Rule(Whole):
     """Left out: every code."""
     cidr: Cidr | None = None
     """An IPv4 or IPv6 block."""
-    group: Annotated[str, Field(pattern=r"^(self|(\d{12}/)?sg-[0-9a-f]+)$")] | None = None
+    group: Annotated[str, Field(pattern=r"^(self|((\d{12}|amazon-[a-z]+)/)?sg-[0-9a-f]+)$")] | None = None
     """A group's id, `self`, or `account/id` for another account's."""
     prefix_list: Annotated[str, Field(pattern=r"^pl-[0-9a-f]+$")] | None = None
     """A prefix list's id."""
@@ -93,6 +93,15 @@ class Rule(Whole):
 
     def dumped(self) -> Any:
         return super().dumped() | ({"ports": int(self.ports)} if self.ports and self.ports.isdecimal() else {})
+
+
+def _distinct(rules: frozenset[Rule]) -> frozenset[Rule]:
+    if len({rule.traffic for rule in rules}) < len(rules):
+        raise ValueError("two of these rules differ only in their description, and EC2 can hold just one of them")
+    return rules
+
+
+Rules = Annotated[frozenset[Rule], AfterValidator(_distinct)]
 
 
 def read_rules(entries: Iterable[Mapping[str, Any]], group_id: str, account: str) -> frozenset[Rule]:

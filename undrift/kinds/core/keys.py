@@ -11,7 +11,8 @@ from undrift.kinds.core.api import Api, Op, Read
 kms = Api(
     "kms",
     on=["arn:{partition}:kms:*:*:key/*"],
-    read=[Op("DescribeKey", absent=("NotFoundException",))],
+    # An alias that cannot be resolved counts as another key, and the declared spelling is put back.
+    read=[Op("DescribeKey", absent=("NotFoundException", "AccessDeniedException"))],
 )
 
 

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 from urllib.parse import unquote
 
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import AfterValidator, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from undrift.kinds.core.values import as_text
@@ -78,10 +78,10 @@ class Policy:
         )
 
     def json(self) -> str:
-        return json.dumps(self.document, separators=(",", ":"))
+        return json.dumps(self.document, separators=(",", ":"), ensure_ascii=False)
 
     def dumped(self) -> dict[str, Any]:
-        return self.document
+        return self.document if self else {}
 
     def __bool__(self) -> bool:
         return bool(self.statements)
@@ -118,6 +118,15 @@ class Policy:
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         return {"title": "Policy", "type": ["object", "string"]}
+
+
+def _stated(policy: Policy) -> Policy:
+    if not policy:
+        raise ValueError("this policy cannot be empty: give it a Statement, or leave it out")
+    return policy
+
+
+StatedPolicy = Annotated[Policy, AfterValidator(_stated)]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -204,6 +213,6 @@ def _holds(value: Any, *types: type) -> bool:
 
 
 def _unknown(mapping: Mapping[str, Any], known: tuple[str, ...], where: str) -> Iterator[str]:
-    for key in mapping.keys() - set(known):
+    for key in sorted(map(str, mapping.keys() - set(known))):
         close = get_close_matches(key, known, 1)
         yield f"{where} has the unknown key {key!r}" + (f"; did you mean {close[0]!r}?" if close else "")

@@ -55,6 +55,7 @@ class Resource(Whole):
     apis: ClassVar[tuple[Api, ...]]  # the first is the kind's own service
     outputs: ClassVar[Mapping[str, Any]]  # an example of each, `id` included, for offline checks and the reference
     scope: ClassVar[Literal["region", "account"]] = "region"  # within which an id is unique
+    ignores_case: ClassVar[bool] = False  # an event may spell the id in any case
     lag: ClassVar[int] = 10  # seconds for which a read may still miss a write
     holds_data: ClassVar[bool] = False  # deleting it needs a confirmation of its own
     recreates: ClassVar[bool] = True  # the default of onMissing, for what undrift created
@@ -99,7 +100,8 @@ class Resource(Whole):
     def find(self, read: Read, address: str) -> list[str]:
         """The ids that this could be: by its name, or by undrift's address tag where AWS gives it no name."""
         name = self.aws_name()
-        return [name] if name and self.look(read, name, frozenset()) else []
+        live = self.look(read, name, frozenset()) if name else None
+        return [live.id] if live else []
 
     def restore(self, read: Read, birth: Birth, former: Former) -> Step:
         """Bring back one that was deleted. A kind that holds data brings back the data, or refuses."""
@@ -124,6 +126,11 @@ class Resource(Whole):
             return cls.observe(read, id, fields)
         except Gone:
             return None
+
+    @classmethod
+    def key(cls, id: str) -> str:
+        """The same for every spelling of one id or name: what to look a resource up by."""
+        return id.lower() if cls.ignores_case else id
 
     @classmethod
     @cache

@@ -1,0 +1,39 @@
+"""Reads the tags of a hundred resources in one call, for services that give them one resource at a time."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from undrift.kinds.core.api import Api, Op, Read
+from undrift.kinds.core.resource import Fields, Live, Taggable
+from undrift.kinds.core.tags import read_tags
+
+# A kind that uses `observe_with_tag_index` lists this among its `apis`.
+tag_index = Api("resourcegroupstaggingapi", prefix="tag", read=[Op("GetResources")])
+# The index lags behind the services, so it is asked only where it saves many calls, and never before a write.
+MANY = 10
+
+T = TypeVar("T", bound=Taggable)
+
+
+def observe_with_tag_index(
+    model: type[T], read: Read, wanted: Mapping[str, Fields], arn: str
+) -> dict[str, Live[T] | None]:
+    """An `observe_many`. `arn` is a template with `{id}`. The index omits what was never tagged, and so does this."""
+    ids = {read.place.fill(arn, id=id): id for id, fields in wanted.items() if "tags" in fields}
+    found: dict[str, Live[T] | None] = {}
+    # Whatever a failure leaves unread is then read by itself, and the failure is reported for the resource that has it.
+    with suppress(Exception):
+        for id, tags in _indexed(read, ids) if len(ids) >= MANY else ():
+            live = model.look(read, id, wanted[id] - {"tags"})
+            found[id] = live and replace(live, spec=live.spec.having({"tags": tags}))
+    return found
+
+
+def _indexed(read: Read, ids: Mapping[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
+    arns = list(ids)
+    for start in range(0, len(arns), 100):
+        reply = read(tag_index.call("GetResources", ResourceARNList=arns[start : start + 100]))
+        for entry in reply["ResourceTagMappingList"]:
+            yield ids[entry["ResourceARN"]], read_tags(entry.get("Tags"))
