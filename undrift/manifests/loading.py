@@ -1,0 +1,57 @@
+"""Reads files into a bundle, or reports every fault in them at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from undrift.manifests import files
+from undrift.manifests.documents import Gathered
+from undrift.manifests.faults import Fault, InvalidManifests, Unreadable
+from undrift.manifests.links import Links
+from undrift.manifests.model import Bundle, Origin
+from undrift.manifests.ownership import rivals
+from undrift.manifests.reading import Reader, Source
+from undrift.manifests.references import Lookup
+from undrift.manifests.specs import try_out, unguarded
+from undrift.place import Place
+
+__all__ = ["Fault", "InvalidManifests", "Loaded", "load"]
+
+# Offline the deployment's place is not known. No manifest names this one, so none is mistaken for being there.
+_SOMEWHERE = Place("000000000001", "us-home-1")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    bundle: Bundle
+    warnings: list[Fault]
+
+
+def load(paths: Sequence[Path], *, home: Place | None = None, stored: Lookup | None = None) -> Loaded:
+    """`home` is the deployment's place. `stored` lets references reach the resources of other sources."""
+    faults: list[Fault] = []
+    gathered, reader = Gathered(faults), Reader(faults)
+    for path in files.find(paths, faults):
+        try:
+            text = files.read(path).text
+        except Unreadable as error:
+            faults.append(Fault(str(path), 0, "", error.message))
+            continue
+        for document in reader.documents(Source(str(path), text)):
+            gathered.add(document)
+    gathered.unread |= reader.unread
+
+    entries, home = gathered.entries, home or _SOMEWHERE
+    links = Links(gathered, stored)
+    trials = {address: try_out(entry, links, home, faults) for address, entry in entries.items()}
+    for entry in gathered.strays:
+        try_out(entry, links, home, faults)
+    faults += links.cycles({address: trial.waits() for address, trial in trials.items()})
+    faults += rivals(trials.values(), home)
+
+    warnings = [warning for trial in trials.values() if trial.spec and (warning := unguarded(trial.entry))]
+    if faults:
+        raise InvalidManifests(faults, warnings)
+    resources = {address: entry.manifest for address, entry in entries.items()}
+    origins = {address: Origin(entry.document.file, entry.document.line) for address, entry in entries.items()}
+    return Loaded(Bundle(resources, gathered.settings, origins), warnings)
