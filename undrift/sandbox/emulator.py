@@ -86,7 +86,8 @@ def _regions_once(original: Any, backend: Any, service: str) -> list[str]:
 
 @patch(moto.core.utils, "_load_service_model")
 def _models_once(original: Any, service: str, name: str) -> Any:
-    return service_data(service) if name == "service-2" else original(service, name)
+    shareable = name == "service-2" and not service.startswith("s3")  # S3's clients edit their model's paths
+    return service_data(service) if shareable else original(service, name)
 
 
 # moto keeps every object it ever made, each copy of a table's item included, for a dashboard.
