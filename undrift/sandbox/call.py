@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -115,3 +116,4 @@ class Call:
 _READS = re.compile(r"(Batch)?(Get|List|Describe|Head|Lookup|Search|Query|Scan|Test|Simulate|Filter|Check|Validate)")
 # The call that moto is working on, for the mends that sit deep inside it.
 current: ContextVar[Call | None] = ContextVar("call", default=None)
+clock: ContextVar[Callable[[], float]] = ContextVar("clock", default=time.time)

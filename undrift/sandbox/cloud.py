@@ -1,5 +1,6 @@
 """AWS on 127.0.0.1: moto with its mends, which records calls and turns writes into CloudTrail events."""
 
+import json
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -12,8 +13,9 @@ from botocore.awsrequest import AWSResponse
 from moto.core.request import Request
 from urllib3 import HTTPResponse
 
-from undrift.sandbox import emulator, mends
-from undrift.sandbox.call import Call, Refusal, Response, current
+from undrift.place import Place
+from undrift.sandbox import emulator, mends, trail
+from undrift.sandbox.call import Call, Refusal, Response, clock, current
 from undrift.sandbox.identity import Caller, unique_id
 from undrift.sandbox.loopback import HOME, KEY, bound_session, confined
 from undrift.sandbox.server import Server
@@ -30,6 +32,7 @@ class Cloud:
         self.clock = clock
         self.url = ""
         self.strict = False  # also refuse what S3's safeguards refuse, such as a public policy behind the block
+        self.trail = True  # turn writes into CloudTrail events
         self.record = False  # keep each call in `calls`
         self.calls: list[Call] = []
         self.on_event: list[Callable[[Event], None]] = []
@@ -55,7 +58,7 @@ class Cloud:
     def reset(self) -> None:
         """Forgets every resource, call and hook. Sessions and clients stay usable."""
         emulator.reset()
-        self.record = False
+        self.record, self.trail = False, True
         for collected in (self.calls, self.on_event, self.before, self.after):
             collected.clear()
 
@@ -90,6 +93,32 @@ class Cloud:
 
         self.before.append(refuse)
 
+    @contextmanager
+    def inside(self) -> Iterator[None]:
+        """For work on moto's own state: holds its lock, and gives it this cloud's time."""
+        token = clock.set(self.clock)
+        try:
+            with emulator.LOCK:
+                yield
+        finally:
+            clock.reset(token)
+
+    def publish(self, event: Event) -> None:
+        """Puts an event on the default bus of its account and region."""
+        mends.load("events")
+        from moto.events.models import events_backends
+
+        with self.inside():
+            regions: Any = events_backends.get(event["account"]) or {}
+            if backend := regions.get(event["region"]):
+                for rule in list(backend.event_buses["default"].rules.values()):
+                    rule.send_to_targets(event)
+        self._announce(event)
+
+    def _announce(self, event: Event) -> None:
+        for listener in list(self.on_event):
+            listener(event)
+
     def _send(self, request: Any, **_: Any) -> AWSResponse:
         body = request.body.read() if hasattr(request.body, "read") else request.body
         response = self._respond(request.method, request.url, request.headers, body)
@@ -108,9 +137,12 @@ class Cloud:
         model, path_params = found
         caller = self._callers.get(key) or Caller(key)
         call = Call(service, model.name, caller, region, self.clock, self.strict, model, request, path_params)
+        recorded_in = self.trail and trail.is_recorded(call) and trail.region_of(call)
         self._run(call, [*self.before, self._emulate], until_answered=True)
         if self.record:
             self.calls.append(call)
+        if recorded_in:
+            self._leave_trail(call, recorded_in)
         self._follow(call)
         self._run(call, list(self.after), until_answered=False)
         assert call.response
@@ -132,7 +164,7 @@ class Cloud:
 
         token = current.set(call)
         try:
-            with emulator.LOCK:
+            with self.inside():
                 mends.run(call, ask_moto)
         except Refusal:
             raise
@@ -144,11 +176,27 @@ class Cloud:
         finally:
             current.reset(token)
 
+    def _leave_trail(self, call: Call, region: str) -> None:
+        try:
+            event = trail.event_for(call, region)
+        except Exception:
+            if not call.error:
+                raise
+            return  # a request too malformed to parse, which AWS would not record either
+        self.publish(event)
+
     def _follow(self, call: Call) -> None:
         """What a call sets off beyond its own service."""
         if call.service == "sts" and call.operation == "AssumeRole" and not call.error:
             key = call.reply["Credentials"]["AccessKeyId"]
             self._admit(key, call.params["RoleArn"], call.params["RoleSessionName"])
+        elif call.service == "events" and call.operation == "PutEvents" and not call.error:
+            place = Place(call.account, call.region)
+            for entry, result in zip(call.params["Entries"], call.reply["Entries"], strict=True):
+                if "EventId" in result and (entry.get("EventBusName") or "default").rpartition("/")[2] == "default":
+                    detail, now = json.loads(entry["Detail"]), entry.get("Time") or self.clock()
+                    event = trail.envelope(entry["Source"], entry["DetailType"], detail, place, now)
+                    self._announce(event | {"id": result["EventId"], "resources": entry.get("Resources", [])})
 
     def _admit(self, key: str, arn: str, name: str) -> None:
         from moto.iam.models import iam_backends

@@ -5,7 +5,7 @@ from typing import Any
 
 from moto.sqs import models
 
-from undrift.sandbox.call import current
+from undrift.sandbox.call import clock
 from undrift.sandbox.emulator import LOCK
 from undrift.sandbox.mends import Call, after, patch
 
@@ -14,13 +14,20 @@ models.Queue.BASE_ATTRIBUTES.append("RedriveAllowPolicy")
 
 @patch(models, "unix_time")
 def seconds(original: Any) -> float:
-    call = current.get()
-    return call.clock() if call else time.time()
+    return clock.get()()
 
 
 @patch(models, "unix_time_millis")
 def milliseconds(original: Any) -> float:
     return seconds(original) * 1000
+
+
+def _receivable(queue: Any) -> list[Any]:
+    now = clock.get()() * 1000  # once, where moto asks twice for each message
+    return [message for message in queue._messages if message.visible_at < now >= message.delayed_until]
+
+
+models.Queue.messages = property(_receivable)  # type: ignore[method-assign, assignment]
 
 
 @patch(models.Queue, "_set_attributes")
