@@ -1,3 +1,62 @@
-.PHONY: lint
-lint:
-	.venv/bin/ruff check .
+# Each target installs what it needs: Python packages into .venv/, other tools into .tools/.
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+LOCK := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+
+export UV_PYTHON_DOWNLOADS := never
+export UNDRIFT_CACHE := $(CURDIR)/.tools/cache
+
+.PHONY: demo test quick lint bench lock tools
+
+demo: .venv/demo.stamp
+	@$(BIN)/undrift demo
+
+test: lint tools
+	$(PYTEST)
+
+quick: lint
+	$(PYTEST) -m "not slow"
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev.stamp
+	$(BIN)/python -m bench
+
+# Keeps the versions that still fit. `make lock UPGRADE=--upgrade` takes the newest.
+lock: $(UV)
+	$(LOCK) $(UPGRADE) --extra deploy --extra sandbox pyproject.toml requirements/dev.in -o requirements/dev.txt
+	$(LOCK) $(UPGRADE) requirements/ministack.in -o requirements/ministack.txt
+
+# What the slow tests use, fetched here so that the tests themselves reach only loopback.
+tools: .venv/dev.stamp .tools/cdk.stamp .tools/ministack.stamp
+	$(BIN)/python -c "from undrift.infra.bundle import *; libraries(LAMBDA); libraries(this_machine())"
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("undrift needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt uv
+
+.venv/demo.stamp: pyproject.toml requirements/dev.txt | $(UV)
+	$(UV) pip install --quiet --python .venv --constraint requirements/dev.txt --editable ".[sandbox]"
+	@touch $@
+
+.venv/dev.stamp: pyproject.toml requirements/dev.txt | $(UV)
+	$(UV) pip install --quiet --python .venv --requirement requirements/dev.txt --editable .
+	@touch $@ .venv/demo.stamp
+
+.tools/cdk.stamp: package.json
+	@command -v npm >/dev/null || { echo "The tests need Node.js and npm, for the CDK."; exit 1; }
+	mkdir -p .tools && cp package.json .tools/
+	npm install --prefix .tools --include=dev --no-package-lock --no-audit --no-fund
+	@touch $@
+
+.tools/ministack.stamp: requirements/ministack.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python .tools/ministack
+	$(UV) pip install --quiet --python .tools/ministack --requirement requirements/ministack.txt
+	@touch $@

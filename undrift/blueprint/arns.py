@@ -40,6 +40,22 @@ class Arns:
     def bus(self) -> str:
         return self.regional("events", "event-bus/default")
 
+    @property
+    def rules(self) -> str:
+        """In any region, because those that forward global events are not in ours."""
+        place = self.deployment.place
+        return f"arn:{place.partition}:events:*:{place.account}:rule/{self.deployment.name}-*"
+
+    @property
+    def trail(self) -> str:
+        return self.regional("cloudtrail", f"trail/{self.deployment.name}")
+
+    @property
+    def trail_bucket(self) -> str:
+        return self.deployment.place.fill(
+            "arn:{partition}:s3:::{name}-trail-{account}-{region}", name=self.deployment.name
+        )
+
     def queue(self, lane: Lane) -> str:
         return self.regional("sqs", self.deployment.queue(lane))
 

@@ -6,7 +6,7 @@ from typing import Any
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.functions import FUNCTIONS
 from undrift.blueprint.grants import kind_statements
-from undrift.deployment import COMPONENT_TAG, METRICS_NAMESPACE, Deployment, Function
+from undrift.deployment import Deployment, Function
 from undrift.store.layout import Family
 
 Statement = dict[str, Any]
@@ -90,7 +90,7 @@ def _notify(arns: Arns, slack_secret: str) -> list[Statement]:
     return [
         allow(notices, [arns.table], only_items(Family.NOTICE)),
         allow(["sns:Publish"], [arns.topic]),
-        allow(["events:PutEvents"], [arns.bus], {"StringEquals": {"events:source": METRICS_NAMESPACE}}),
+        allow(["events:PutEvents"], [arns.bus], {"StringEquals": {"events:source": "undrift"}}),
         *([allow(["secretsmanager:GetSecretValue"], [arns.secret(slack_secret)])] if slack_secret else []),
     ]
 
@@ -100,17 +100,21 @@ def _self_protection(arns: Arns) -> list[Statement]:
     deployment, place = arns.deployment, arns.deployment.place
     reads = [f"{service}:{verb}*" for service in _OWN_SERVICES for verb in ("Describe", "Get", "List")]
     deny = {"Effect": "Deny", "NotAction": sorted({*reads, *TABLE_READS, *TABLE_WRITES, *_SEND, *_RECEIVE, *_LOG})}
-    assets = f"arn:{place.partition}:s3:::cdk-*-assets-{place.account}-*"  # holds our code and the desired state
-    named = [
+    name = deployment.name
+    # By name and not by our tag: whoever could tag a resource could then switch its repairs off.
+    own = [
         arns.table,
+        f"{arns.table}/*",
         arns.topic,
+        arns.trail,
+        arns.rules,
         *arns.queues,
+        arns.trail_bucket,
         *(arn for function in Function for arn in (arns.function(function), arns.logs(function))),
-        arns.iam(f"role/{deployment.name}-{place.region}-*"),
-        arns.iam(f"policy/{deployment.name}-{place.region}-*"),
+        arns.iam(f"role/{name}-{place.region}-*"),
+        arns.iam(f"policy/{name}-{place.region}-*"),
+        *(arns.iam(f"role/{name}-*-{function}") for function in Function),  # its namesakes in other regions
         arns.iam(f"role/cdk-*-role-{place.account}-*"),
-        assets,
+        f"arn:{place.partition}:s3:::cdk-*-assets-{place.account}-*",  # holds our code and the desired state
     ]
-    # The tag reaches the rules, the trail and any other deployment; the names reach what carries no tag.
-    tagged = {"Null": {f"aws:ResourceTag/{COMPONENT_TAG}": "false"}}
-    return [{**deny, "Resource": named}, {**deny, "Resource": ["*"], "Condition": tagged}]
+    return [{**deny, "Resource": own}]

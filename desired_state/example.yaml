@@ -1,0 +1,31 @@
+# Three resources that cost nothing while unused. Deploy them, change one by hand, and watch it come back.
+# A field that is left out is not managed; [] and {} mean that none is allowed.
+apiVersion: undrift/v1
+kind: SecurityGroup
+metadata: {name: web, namespace: example}
+control: {onRemove: delete}
+spec:
+  name: example-web          # no vpcId: the default VPC
+  description: An example that undrift keeps as declared
+  ingress:
+    - {protocol: tcp, ports: 443, cidr: 10.0.0.0/8}
+  egress:
+    - {protocol: all, cidr: 0.0.0.0/0}
+  tags: {purpose: example}
+---
+apiVersion: undrift/v1
+kind: Bucket
+metadata: {name: assets, namespace: example}
+spec:
+  name: example-assets-${account}-${region}
+  versioning: true
+  blockPublicAccess: true
+  policy: {}
+---
+apiVersion: undrift/v1
+kind: Queue
+metadata: {name: orders, namespace: example}
+spec:
+  name: example-orders
+  visibilityTimeout: 60
+  policy: {}

@@ -1,0 +1,122 @@
+"""Zips the Lambda code from the installed package, without Docker."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from undrift.errors import UndriftError
+
+LIBRARIES = ("aws-lambda-powertools", "boto3", "jmespath", "pydantic", "ruamel.yaml")
+_LEFT_OUT = ("cli", "infra", "sandbox", "scaffold")
+
+
+@dataclass(frozen=True)
+class Target:
+    python: str
+    platform: str | None  # as uv names it; None for this machine
+
+
+LAMBDA = Target("3.13", "aarch64-manylinux_2_28")
+
+
+def this_machine() -> Target:
+    """For an emulator, which runs handlers on its own interpreter."""
+    return Target(f"{sys.version_info.major}.{sys.version_info.minor}", None)
+
+
+def build(archive: Path, target: Target) -> None:
+    """The same code and libraries give the same bytes, so an unchanged function is not deployed again."""
+    shutil.copyfile(libraries(target), archive)
+    with TemporaryDirectory() as scratch:
+        package = Path(scratch, "undrift")
+        # In a checkout, handlers/ lies beside the package and not in it.
+        for name, into in (("undrift", package), ("undrift.handlers", package / "handlers")):
+            source = next(iter(import_module(name).__path__))
+            shutil.copytree(source, into, ignore=shutil.ignore_patterns("__pycache__", ".*"), dirs_exist_ok=True)
+        for name in _LEFT_OUT:
+            shutil.rmtree(package / name, ignore_errors=True)
+        _pack(Path(scratch), archive, target)
+
+
+def libraries(target: Target) -> Path:
+    """A zip of the libraries, at the versions installed here. It is fetched once and then kept."""
+    pins = sorted(_pins(LIBRARIES, {}).values())
+    key = hashlib.sha256(repr((pins, target, bool(compiler(target)))).encode()).hexdigest()[:16]
+    folder = Path(os.environ.get("UNDRIFT_CACHE") or Path.home() / ".cache" / "undrift")
+    archive = folder / f"libraries-{key}.zip"
+    if not archive.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as scratch:
+            _fetch(pins, target, Path(scratch))
+            _pack(Path(scratch, "site"), Path(scratch, "new.zip"), target)
+            Path(scratch, "new.zip").replace(archive)  # whole or not at all, whoever else is synthesizing
+    return archive
+
+
+@cache
+def compiler(target: Target) -> str | None:
+    """An interpreter of the target's version, if this machine has one: bytecode fits no other."""
+    if target.python == this_machine().python:
+        return sys.executable
+    found = _uv("python", "find", "--no-project", f"cpython@{target.python}")
+    return found.stdout.strip() if found.returncode == 0 else None
+
+
+def _pins(names: Iterable[str], pins: dict[str, str]) -> dict[str, str]:
+    for name in names:
+        try:
+            installed = metadata.distribution(name)
+        except metadata.PackageNotFoundError:
+            continue  # wanted only on another platform
+        if installed.name not in pins:
+            pins[installed.name] = f"{re.sub(r'[._]', '-', installed.name.lower())}=={installed.version}"
+            needs = [need for need in installed.requires or () if "extra" not in need.partition(";")[2]]
+            _pins([re.split(r"[^\w.-]", need)[0] for need in needs], pins)
+    return pins
+
+
+def _fetch(pins: list[str], target: Target, scratch: Path) -> None:
+    constraints, site = scratch / "pins.txt", scratch / "site"
+    constraints.write_text("\n".join(pins))
+    done = _uv(
+        *("pip", "install", "--quiet", "--only-binary=:all:", "--link-mode=copy", f"--python={sys.executable}"),
+        *(f"--target={site}", f"--constraint={constraints}", f"--python-version={target.python}"),
+        *([f"--python-platform={target.platform}"] if target.platform else []),
+        *LIBRARIES,
+    )
+    if done.returncode:
+        raise UndriftError(
+            "The functions' libraries could not be fetched. If you use a private package index, "
+            f"name it in UV_DEFAULT_INDEX. uv said:\n{done.stderr.strip()}"
+        )
+    # Scripts, and the records that hash them, hold this machine's paths.
+    shutil.rmtree(site / "bin", ignore_errors=True)
+    for path in (*site.glob("*.dist-info/RECORD"), *site.glob(".lock")):
+        path.unlink()
+
+
+def _uv(*arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, "-m", "uv", "--no-python-downloads", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def _pack(folder: Path, archive: Path, target: Target) -> None:
+    if python := compiler(target):
+        # Lambda cannot write bytecode beside the code, so without this each cold start compiles it all again.
+        flags = ["-qq", "-f", "--invalidation-mode=unchecked-hash", "-s", str(folder), "-p", "/var/task"]
+        subprocess.run([python, "-I", "-m", "compileall", *flags, str(folder)], check=False)
+    with zipfile.ZipFile(archive, "a") as zipped:
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+            entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())  # dated 1980
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16  # Lambda's user must be able to read it
+            zipped.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)

@@ -1,0 +1,71 @@
+"""A whole deployment, as one construct for any CDK app."""
+
+from aws_cdk import Annotations, Stack, Tags, Token
+from constructs import Construct
+
+from undrift.blueprint.people import Person, person_statements, policy_name
+from undrift.blueprint.rules import forwarding_rules
+from undrift.deployment import COMPONENT_TAG, Deployment, Function
+from undrift.errors import UndriftError
+from undrift.infra.desired import examine
+from undrift.infra.forwarder import Forwarder
+from undrift.infra.functions import Handler, Shared, add_code
+from undrift.infra.loader import Loader
+from undrift.infra.monitoring import Monitoring, add_topic
+from undrift.infra.options import Options
+from undrift.infra.permissions import add_policies
+from undrift.infra.queues import Queues
+from undrift.infra.rules import Rules
+from undrift.infra.table import add_table
+from undrift.infra.trail import Trail
+from undrift.place import Place
+
+
+class Undrift(Construct):
+    """Its stack needs a region. Outside us-east-1, a global kind such as Role adds a second stack to the app."""
+
+    topic_arn: str
+    """Where notices and alarms go."""
+    policy_arns: dict[str, list[str]]
+    """The managed policies for a `viewer`, an `on-call` engineer and a `deployer`."""
+
+    def __init__(self, scope: Construct, id: str, options: Options | None = None) -> None:
+        super().__init__(scope, id)
+        options, stack = options or Options(), Stack.of(self)
+        if Token.is_unresolved(stack.region):
+            raise UndriftError(f"The stack {stack.node.id} needs a region: pass it env=Environment(region=...).")
+        deployment = Deployment(Place(stack.account, stack.region), options.name)
+        desired = examine(options, None if Token.is_unresolved(stack.account) else deployment.place)
+        for warning in desired.warnings:
+            Annotations.of(self).add_warning_v2("undrift:desired-state", warning)
+        kinds = desired.kinds
+        shared = Shared(deployment, options, kinds, add_code(self))
+        Tags.of(self).add(COMPONENT_TAG, deployment.name)
+
+        # Parts find each other by name and not by reference, so their order has to be stated.
+        topic = add_topic(self, deployment)
+        stores = [add_table(self, deployment), Queues(self, "Queues", deployment, kinds), topic]
+        handlers = [Handler(self, function, shared) for function in Function if function is not Function.LOADER]
+        for handler in handlers:
+            handler.function.node.add_dependency(*stores)
+        rules = Rules(self, "Rules", deployment, kinds)
+        rules.node.add_dependency(*(handler.function for handler in handlers))
+        Monitoring(self, "Monitoring", deployment).node.add_dependency(topic)
+        if options.trail:
+            Trail(self, "Trail", deployment)
+
+        self.topic_arn = topic.ref
+        self.policy_arns = {}
+        for person in Person:
+            statements = person_statements(person, deployment, kinds=kinds)
+            policies = add_policies(self, person, policy_name(person, deployment), statements)
+            self.policy_arns[str(person)] = [policy.ref for policy in policies]
+
+        if forwarded := forwarding_rules(deployment, kinds):
+            stack.add_stack_dependency(Forwarder(self, deployment, forwarded))
+        if options.loader:
+            # Last, so that nothing fails after the load, and no resource is enforced by a stack that is half there.
+            rest = self.node.children
+            loader = Loader(self, "Loader", shared).nested_stack_resource
+            assert loader is not None
+            loader.node.add_dependency(*rest)

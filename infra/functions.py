@@ -1,0 +1,88 @@
+"""One Lambda function with its role, its log group and the queue that feeds it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aws_cdk import Annotations
+from aws_cdk.aws_lambda import CfnEventSourceMapping, CfnFunction
+from aws_cdk.aws_logs import CfnLogGroup
+from aws_cdk.aws_s3_assets import Asset
+from constructs import Construct
+
+from undrift import __version__
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.functions import FUNCTIONS, environment
+from undrift.blueprint.roles import estate_statements, own_statements
+from undrift.deployment import Deployment, Function
+from undrift.infra import bundle
+from undrift.infra.findings import accept
+from undrift.infra.options import Options
+from undrift.infra.permissions import add_role
+
+LOG_DAYS = 90
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the functions have in common."""
+
+    deployment: Deployment
+    options: Options
+    kinds: tuple[str, ...]
+    code: Asset
+
+
+def add_code(scope: Construct) -> Asset:
+    with TemporaryDirectory() as scratch:
+        archive = Path(scratch, "code.zip")
+        bundle.build(archive, bundle.LAMBDA)
+        code = Asset(scope, "Code", path=str(archive))  # copies it
+    if not bundle.compiler(bundle.LAMBDA):
+        python = bundle.LAMBDA.python
+        Annotations.of(code).add_info(f"With Python {python} on the PATH, the code is precompiled and starts sooner.")
+    return code
+
+
+class Handler(Construct):
+    def __init__(self, scope: Construct, function: Function, shared: Shared, *, asset: str = "") -> None:
+        super().__init__(scope, function.title())
+        deployment, options, spec = shared.deployment, shared.options, FUNCTIONS[function]
+        name = deployment.function(function)
+        role = add_role(
+            self,
+            deployment.role(function),
+            "lambda",
+            own_statements(function, deployment, slack_secret=options.slack_secret, asset=asset),
+            estate_statements(function, deployment, kinds=shared.kinds, read_only=options.read_only),
+        )
+        variables = environment(
+            deployment, kinds=shared.kinds, read_only=options.read_only, slack_secret=options.slack_secret
+        )
+        self.function = CfnFunction(
+            self,
+            "Function",
+            function_name=name,
+            description=f"undrift {__version__}",
+            role=role.attr_arn,
+            code=CfnFunction.CodeProperty(s3_bucket=shared.code.s3_bucket_name, s3_key=shared.code.s3_object_key),
+            handler=spec.handler,
+            runtime=f"python{bundle.LAMBDA.python}",
+            architectures=["arm64"],
+            timeout=spec.timeout,
+            memory_size=spec.memory,
+            environment=CfnFunction.EnvironmentProperty(variables=variables),
+        )
+        accept(self.function, "L1", "The libraries are bundled for this one version, which AWS supports until 2029.")
+        logs = CfnLogGroup(self, "Logs", log_group_name=f"/aws/lambda/{name}", retention_in_days=LOG_DAYS)
+        self.function.node.add_dependency(logs)
+        if spec.lane:
+            CfnEventSourceMapping(
+                self,
+                "Source",
+                function_name=self.function.ref,
+                event_source_arn=Arns(deployment).queue(spec.lane),
+                batch_size=spec.batch_size,
+                function_response_types=["ReportBatchItemFailures"],
+                scaling_config=CfnEventSourceMapping.ScalingConfigProperty(maximum_concurrency=spec.concurrency),
+            )

@@ -1,0 +1,36 @@
+"""The stack that stores desired_state/ in the table."""
+
+from aws_cdk import CfnResource, NestedStack, SymlinkFollowMode
+from aws_cdk.aws_s3_assets import Asset
+from constructs import Construct
+
+from undrift.blueprint.functions import FUNCTIONS
+from undrift.deployment import Function
+from undrift.infra.desired import commit
+from undrift.infra.functions import Handler, Shared
+
+
+class Loader(NestedStack):
+    """Nested, because a plain `cdk deploy` refuses an app that has two stacks."""
+
+    def __init__(self, scope: Construct, id: str, shared: Shared) -> None:
+        super().__init__(scope, id, description="undrift: loads the desired state")
+        folder = shared.options.desired_state.resolve()
+        asset = Asset(self, "DesiredState", path=str(folder), follow_symlinks=SymlinkFollowMode.ALWAYS)
+        # Not this one object: a rollback loads the previous asset, and IAM is slow to learn a new key.
+        assets = f"arn:{shared.deployment.place.partition}:s3:::{asset.s3_bucket_name}/*.zip"
+        handler = Handler(self, Function.LOADER, shared, asset=assets)
+        optional = {"Commit": commit(folder), "Allow": list(shared.options.allow)}
+        CfnResource(
+            self,
+            "Load",
+            type="Custom::UndriftDesiredState",
+            properties={
+                "ServiceToken": handler.function.attr_arn,
+                "ServiceTimeout": FUNCTIONS[Function.LOADER].timeout + 60,  # the default is an hour
+                "Bucket": asset.s3_bucket_name,
+                "Key": asset.s3_object_key,
+                "Source": "default",
+                **{key: value for key, value in optional.items() if value},
+            },
+        )

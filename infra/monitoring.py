@@ -1,0 +1,92 @@
+"""The topic, the alarms that notify it, and the dashboard."""
+
+from typing import Any
+
+from aws_cdk import Stack
+from aws_cdk.aws_cloudwatch import CfnAlarm, CfnDashboard
+from aws_cdk.aws_sns import CfnTopic, CfnTopicPolicy
+from constructs import Construct
+
+from undrift.blueprint.alarms import Metric, alarms, own_metric, queue_metric
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.quotas import document
+from undrift.deployment import Deployment, Function, Lane
+
+
+def add_topic(scope: Construct, deployment: Deployment) -> CfnTopic:
+    # Not encrypted: alarms cannot publish under the AWS-managed key, and a key of our own has a monthly price.
+    topic = CfnTopic(scope, "Topic", topic_name=deployment.topic)
+    ours = {"ArnLike": {"aws:SourceArn": Arns(deployment).regional("cloudwatch", f"alarm:{deployment.name}-*")}}
+    publish = {"Action": "sns:Publish", "Resource": topic.ref}
+    statements = [
+        {"Sid": "Alarms", "Effect": "Allow", "Principal": {"Service": "cloudwatch.amazonaws.com"}, "Condition": ours},
+        {"Sid": "Tls", "Effect": "Deny", "Principal": "*", "Condition": {"Bool": {"aws:SecureTransport": "false"}}},
+    ]
+    policy = document([{**statement, **publish} for statement in statements])
+    CfnTopicPolicy(scope, "TopicPolicy", topics=[topic.ref], policy_document=policy)
+    return topic
+
+
+class Monitoring(Construct):
+    def __init__(self, scope: Construct, id: str, deployment: Deployment) -> None:
+        super().__init__(scope, id)
+        topic, made = Arns(deployment).topic, []
+        for name, alarm in alarms(deployment).items():
+            metric = alarm.metric
+            made.append(
+                CfnAlarm(
+                    self,
+                    name,
+                    alarm_name=f"{deployment.name}-{name}",
+                    alarm_description=alarm.advice,
+                    namespace=metric.namespace,
+                    metric_name=metric.name,
+                    dimensions=[CfnAlarm.DimensionProperty(name=metric.dimension[0], value=metric.dimension[1])],
+                    statistic=metric.statistic,
+                    period=60,
+                    evaluation_periods=alarm.minutes,
+                    threshold=alarm.threshold,
+                    comparison_operator="LessThanThreshold" if alarm.on_silence else "GreaterThanOrEqualToThreshold",
+                    # A tick that has stopped says nothing about the brake, so that alarm must not clear.
+                    treat_missing_data="breaching" if alarm.on_silence else "ignore",
+                    alarm_actions=[topic],
+                )
+            )
+        body = {"widgets": _widgets(deployment, [alarm.attr_arn for alarm in made])}
+        CfnDashboard(
+            self,
+            "Dashboard",
+            dashboard_name=f"{deployment.name}-{deployment.place.region}",  # dashboards are global
+            dashboard_body=Stack.of(self).to_json_string(body),
+        )
+
+
+def _widgets(deployment: Deployment, alarm_arns: list[str]) -> list[dict[str, Any]]:
+    def own(name: str, statistic: str = "Maximum") -> Metric:
+        return own_metric(deployment, name, statistic)
+
+    age = "ApproximateAgeOfOldestMessage"
+    graphs = {
+        "Events and repairs": {name: own(name, "Sum") for name in ("Events", "Repairs")},
+        "Seconds from change to repair": {stat: own("SecondsToRepair", stat) for stat in ("p50", "p95", "Maximum")},
+        "Resources not in sync": {name: own(name) for name in ("Drifted", "Blocked")},
+        "Seconds since the last sweep": {"Seconds": own("SecondsSinceSweep")},
+        "Oldest message, in seconds": {
+            str(lane): queue_metric(deployment, lane, age) for lane in Lane if lane is not Lane.DEAD
+        },
+        "Failures": {
+            "dead letters": queue_metric(deployment, Lane.DEAD),
+            **{
+                str(f): Metric("AWS/Lambda", "Errors", ("FunctionName", deployment.function(f)), "Sum")
+                for f in Function
+            },
+        },
+    }
+    widgets = [{"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": alarm_arns}}]
+    for title, lines in graphs.items():
+        metrics = [
+            [m.namespace, m.name, *m.dimension, {"stat": m.statistic, "label": label}] for label, m in lines.items()
+        ]
+        properties = {"title": title, "region": deployment.place.region, "period": 300, "metrics": metrics}
+        widgets.append({"type": "metric", "width": 8, "height": 6, "properties": properties})
+    return widgets

@@ -1,0 +1,92 @@
+"""A deployment's options, and how they are read from CDK context."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic.alias_generators import to_camel
+
+from undrift.deployment import DEFAULT_NAME
+from undrift.errors import UndriftError
+from undrift.kinds import NAMES
+
+PREFIX = "undrift:"
+
+
+def _listed(value: Any) -> Any:
+    """`cdk -c key=a,b` can give only text."""
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+class Options(BaseModel):
+    """Each description completes the sentence "It must be ..."."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, populate_by_name=True)
+
+    # Short enough for the longest name made from it: a rule's or a role's, at 64 characters.
+    name: str = Field(
+        default=DEFAULT_NAME,
+        pattern=r"^[a-z][a-z0-9-]{1,18}[a-z0-9]$",
+        description="3 to 20 lower-case letters, digits and hyphens, starting with a letter",
+    )
+    kinds: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)] | None = Field(
+        default=None, description='"all" or a list of kinds'
+    )
+    access: Literal["read-write", "read-only"] = Field(default="read-write", description="read-write or read-only")
+    trail: bool = Field(default=False, description="true or false")
+    desired_state: Path = Field(default=Path("desired_state"), description="the path of a folder")
+    loader: bool = Field(default=True, description="true or false")
+    allow: Annotated[tuple[Literal["empty", "mass-removal", "data-deletion"], ...], BeforeValidator(_listed)] = Field(
+        default=(), description="a list of empty, mass-removal and data-deletion"
+    )
+    slack_secret: str = Field(
+        default="",
+        pattern=r"^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6}|[\w/+=.@-]*)$",
+        description="the name or whole ARN of the Secrets Manager secret that holds the webhook's URL",
+    )
+
+    @field_validator("kinds")
+    @classmethod
+    def _known(cls, kinds: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if kinds == ("all",):
+            return NAMES
+        for name in kinds or ():
+            if name not in NAMES:
+                raise ValueError(f"{name!r} is not a kind. {_suggest(name, NAMES)}")
+        return kinds
+
+    @property
+    def read_only(self) -> bool:
+        return self.access == "read-only"
+
+    @classmethod
+    def from_context(cls, context: Mapping[str, Any]) -> Self:
+        """Reports every fault at once. It never repeats a value, which might be a webhook pasted in by mistake."""
+        fields = {to_camel(name): field for name, field in cls.model_fields.items()}
+        given = {key.removeprefix(PREFIX): value for key, value in context.items() if key.startswith(PREFIX)}
+        keys = tuple(PREFIX + key for key in fields)
+        faults = [
+            f"{PREFIX}{key} is not an option. {_suggest(PREFIX + key, keys)}" for key in given if key not in fields
+        ]
+        # Passed over in silence, a misplaced `access: read-only` would deploy with write access.
+        faults += [f"{key} must be written {PREFIX}{key}." for key in fields if key in context]
+        if "undrift" in context:
+            faults.append(f'Options are not nested under "undrift": write each as a key such as "{PREFIX}access".')
+        try:
+            options = cls.model_validate({key: value for key, value in given.items() if key in fields})
+        except ValidationError as invalid:
+            for error in invalid.errors():
+                key = str(error["loc"][0])
+                told = error["ctx"]["error"] if error["type"] == "value_error" else None
+                faults.append(f"{PREFIX}{key}: {told}" if told else f"{PREFIX}{key} must be {fields[key].description}.")
+        if faults:
+            raise UndriftError("\n  ".join(["Mend these in cdk.json, or after -c:", *dict.fromkeys(faults)]))
+        return options
+
+
+def _suggest(word: str, known: tuple[str, ...]) -> str:
+    by_lower = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), by_lower, n=1, cutoff=0.8)
+    return f"Did you mean {by_lower[close[0]]}?" if close else f"There are: {', '.join(known)}."

@@ -1,0 +1,57 @@
+"""Roles and managed policies, checked against IAM's limits."""
+
+from collections.abc import Sequence
+
+from aws_cdk import Stack
+from aws_cdk.aws_iam import CfnManagedPolicy, CfnRole
+from constructs import Construct
+
+from undrift.blueprint.quotas import INLINE_POLICIES, document, managed_policies, within
+from undrift.blueprint.roles import Statement
+from undrift.infra.findings import accept
+
+
+def add_role(
+    scope: Construct, name: str, service: str, own: Sequence[Statement], derived: Sequence[Statement] = ()
+) -> CfnRole:
+    """`own` goes inline, so the role never exists without its denials. `derived` grows with the kinds."""
+    trust = {"Effect": "Allow", "Principal": {"Service": f"{service}.amazonaws.com"}, "Action": "sts:AssumeRole"}
+    inline = within(INLINE_POLICIES, f"The inline policy of {name}", document(own))
+    role = CfnRole(
+        scope,
+        "Role",
+        role_name=name,
+        assume_role_policy_document=document([trust]),
+        policies=[CfnRole.PolicyProperty(policy_name="undrift", policy_document=inline)],
+        managed_policy_arns=[policy.ref for policy in add_policies(scope, "Kinds", name, derived)] or None,
+    )
+    _accept_wildcards(role, own, "It stands for the streams of its own log group or the indexes of its own table.")
+    return role
+
+
+def add_policies(scope: Construct, id: str, name: str, statements: Sequence[Statement]) -> list[CfnManagedPolicy]:
+    policies = []
+    for number, (part, content) in enumerate(managed_policies(name, statements).items(), 1):
+        # No description: a change to it would replace the policy, which fails for one with a fixed name.
+        policy = CfnManagedPolicy(scope, f"{id}{number}", managed_policy_name=part, policy_document=content)
+        reason = "The action is named, but its resources are known only at run time, or AWS cannot scope it."
+        _accept_wildcards(policy, content["Statement"], reason)
+        policies.append(policy)
+    return policies
+
+
+def _accept_wildcards(construct: Construct, statements: Sequence[Statement], reason: str) -> None:
+    """Resources only: a wildcard in an action remains a finding."""
+    allowed = [statement["Resource"] for statement in statements if statement["Effect"] == "Allow"]
+    for arn in sorted({arn for arns in allowed for arn in ([arns] if isinstance(arns, str) else arns) if "*" in arn}):
+        accept(construct, f"IAM5[Resource::{_spelled(Stack.of(construct).resolve(arn))}]", reason)
+
+
+def _spelled(value: object) -> str:
+    """As cdk-nag names an ARN that holds the account's reference."""
+    match value:
+        case {"Fn::Join": [_, parts]}:
+            return "".join(map(_spelled, parts))
+        case {"Ref": name}:
+            return f"<{name}>"
+    return str(value)

@@ -1,0 +1,42 @@
+"""The queues and their policies."""
+
+from collections.abc import Collection
+
+from aws_cdk.aws_sqs import CfnQueue, CfnQueuePolicy
+from constructs import Construct
+
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.functions import FUNCTIONS, MAX_RECEIVES
+from undrift.blueprint.quotas import document
+from undrift.blueprint.roles import Statement
+from undrift.blueprint.rules import lane_policy, queue_policy
+from undrift.deployment import Deployment, Lane
+from undrift.infra.findings import accept
+
+_DAY = 86_400
+
+
+class Queues(Construct):
+    def __init__(self, scope: Construct, id: str, deployment: Deployment, kinds: Collection[str]) -> None:
+        super().__init__(scope, id)
+        dead = add_dead_letters(self, deployment.queue(Lane.DEAD), lane_policy(Lane.DEAD, deployment, kinds))
+        for spec in FUNCTIONS.values():
+            if spec.lane:
+                queue = _add(self, spec.lane, deployment.queue(spec.lane), lane_policy(spec.lane, deployment, kinds))
+                queue.visibility_timeout = spec.visibility_timeout
+                queue.redrive_policy = {"deadLetterTargetArn": dead.attr_arn, "maxReceiveCount": MAX_RECEIVES}
+        canary = _add(self, "canary", deployment.canary, queue_policy(Arns(deployment).canary))
+        accept(canary, "SQS3", "It is only ever tagged, and its policy refuses every message.")
+
+
+def add_dead_letters(scope: Construct, name: str, policy: list[Statement]) -> CfnQueue:
+    queue = _add(scope, Lane.DEAD, name, policy)
+    queue.message_retention_period = 14 * _DAY  # a dead letter keeps its age, so this must be the longer
+    accept(queue, "SQS3", "This is the dead-letter queue.")
+    return queue
+
+
+def _add(scope: Construct, id: str, name: str, policy: list[Statement]) -> CfnQueue:
+    queue = CfnQueue(scope, id, queue_name=name, sqs_managed_sse_enabled=True, message_retention_period=4 * _DAY)
+    CfnQueuePolicy(scope, f"{id}-policy", queues=[queue.ref], policy_document=document(policy))
+    return queue

@@ -1,0 +1,77 @@
+"""The EventBridge rules by name, and the queue policies that let only them and our roles send."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.functions import FUNCTIONS, canary_pattern
+from undrift.blueprint.patterns import Pattern, patterns
+from undrift.blueprint.quotas import EVENT_PATTERN, within
+from undrift.blueprint.roles import Statement
+from undrift.deployment import Deployment, Function, Lane
+
+
+def event_rules(deployment: Deployment, kinds: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Patterns by rule name. Each sends to the work queue."""
+    derived = {f"{deployment.name}-{pattern.name}": pattern.document for pattern in _patterns(deployment, kinds)}
+    return {**derived, deployment.canary: canary_pattern(deployment)}
+
+
+def forwarding_rules(deployment: Deployment, kinds: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Patterns by rule name, for the region where global services record their events. None if we are in it."""
+    place = deployment.place
+    return {
+        f"{deployment.name}-{place.region}-{pattern.name}": pattern.document
+        for pattern in _patterns(deployment, kinds)
+        if pattern.is_global and place.region != place.home_region
+    }
+
+
+def schedule_rules(deployment: Deployment) -> dict[str, tuple[Function, str]]:
+    """The function and its schedule, by rule name."""
+    return {
+        deployment.function(function): (function, f"rate({spec.every} minute{'s' if spec.every > 1 else ''})")
+        for function, spec in FUNCTIONS.items()
+        if spec.every
+    }
+
+
+def lane_policy(lane: Lane, deployment: Deployment, kinds: Collection[str]) -> list[Statement]:
+    arns = Arns(deployment)
+    rules = {
+        Lane.WORK: [*event_rules(deployment, kinds)],
+        Lane.DEAD: [*event_rules(deployment, kinds), *schedule_rules(deployment)],
+    }.get(lane, [])
+    roles = [arns.role(function) for function, spec in FUNCTIONS.items() if lane in spec.sends]
+    return queue_policy(arns.queue(lane), rules=[*map(arns.rule, rules)], roles=roles)
+
+
+def queue_policy(queue: str, *, rules: Sequence[str] = (), roles: Sequence[str] = ()) -> list[Statement]:
+    """A forged message could pass for a trusted role's change, so even an administrator may not send."""
+    on_queue = {"Principal": {"AWS": "*"}, "Resource": queue}
+    # SQS itself may, when an operator moves dead letters back.
+    strangers: Statement = {"StringNotEquals": {"aws:CalledViaLast": "sqs.amazonaws.com"}}
+    if senders := {key: list(arns) for key, arns in (("aws:SourceArn", rules), ("aws:PrincipalArn", roles)) if arns}:
+        strangers["ArnNotEquals"] = senders
+    statements: list[Statement] = [
+        {"Effect": "Deny", "Action": "sqs:*", **on_queue, "Condition": {"Bool": {"aws:SecureTransport": "false"}}},
+        {"Effect": "Deny", "Action": "sqs:SendMessage", **on_queue, "Condition": strangers},
+    ]
+    if rules:
+        statements.append(
+            {
+                "Effect": "Allow",
+                "Action": "sqs:SendMessage",
+                "Principal": {"Service": "events.amazonaws.com"},
+                "Resource": queue,
+                "Condition": {"ArnEquals": {"aws:SourceArn": list(rules)}},
+            }
+        )
+    return statements
+
+
+def _patterns(deployment: Deployment, kinds: Collection[str]) -> list[Pattern]:
+    found = patterns(kinds, own_roles=[Arns(deployment).role(Function.WORKER)])
+    for pattern in found:
+        within(EVENT_PATTERN, f"The event pattern {pattern.name}", pattern.document)
+    return found

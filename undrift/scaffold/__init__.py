@@ -1,0 +1,44 @@
+"""Writes a project that deploys undrift."""
+
+import json
+import sys
+from importlib import metadata, resources
+from pathlib import Path
+
+from undrift import __version__
+from undrift.errors import UndriftError
+
+_TEMPLATES = {
+    "README.md": "readme.tmpl",
+    "app.py": "app.tmpl",
+    "cdk.json": "cdk.tmpl",
+    ".gitignore": "gitignore.tmpl",
+    "desired_state/example.yaml": "example.tmpl",
+}
+
+
+def scaffold(directory: Path) -> list[Path]:
+    """Returns the files written. If any of them is there already, it writes none."""
+    templates = resources.files(__name__)
+    texts = {directory / name: (templates / source).read_text("utf-8") for name, source in _TEMPLATES.items()}
+    texts[directory / "requirements.txt"] = f"{_requirement()}\n"
+    texts[directory / ".undrift-python"] = sys.executable
+    try:
+        if taken := [str(path) for path in texts if path.exists() or path.is_symlink()]:
+            raise UndriftError(f"Nothing was written, because {', '.join(taken)} would be lost. Name a new folder.")
+        for path in texts:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        for path, text in texts.items():
+            path.write_text(text, "utf-8")
+    except OSError as error:
+        raise UndriftError(f"Cannot write {error.filename}: {error.strerror}. Name another folder.") from error
+    return list(texts)
+
+
+def _requirement() -> str:
+    """This same undrift, from where it came: the bare name could fetch someone else's package."""
+    copies = (installed.read_text("direct_url.json") for installed in metadata.distributions(name="undrift"))
+    origin = json.loads(next(filter(None, copies), "{}"))
+    if vcs := origin.get("vcs_info"):
+        return f"undrift[deploy] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    return f"undrift[deploy] @ {origin['url']}" if origin else f"undrift[deploy]=={__version__}"
