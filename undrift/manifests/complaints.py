@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from undrift.manifests.model import NAME
-from undrift.manifests.placeholders import Trail
+from undrift.manifests.placeholders import Trail, parsed
 from undrift.manifests.suggestions import closest, suggest
 
 _TYPES = {
@@ -77,14 +77,17 @@ def _trail(detail: ErrorDetails, data: Any) -> Trail:
     """The error's location, without the names that pydantic gives to the members of a union."""
     trail: list[str | int] = []
     for step in detail["loc"]:
-        in_list = isinstance(data, list) and isinstance(step, int) and step < len(data)
-        if in_list or (isinstance(data, Mapping) and step in data):
+        # A pasted document may be a JSON string, and may sit under the key that the AWS CLI prints.
+        inner = parsed(data) if isinstance(data, str) else data
+        if isinstance(inner, Mapping) and isinstance(step, int):
+            under = [key for key, value in inner.items() if isinstance(value, list)][:1]
+            trail += under
+            inner = inner[under[0]] if under else inner
+        in_list = isinstance(inner, list) and isinstance(step, int) and step < len(inner)
+        if in_list or (isinstance(inner, Mapping) and step in inner):
             trail.append(step)
-            data = data[step]
-    # A key that is missing, or is inside a JSON string, is not in the data.
-    if detail["type"] == "missing" or (detail["type"] == "extra_forbidden" and isinstance(data, str)):
-        trail += [step for step in detail["loc"][-1:] if trail[-1:] != [step]]
-    return tuple(trail)
+            data = inner[step]
+    return (*trail, *detail["loc"][-1:]) if detail["type"] == "missing" else tuple(trail)
 
 
 def _message(detail: ErrorDetails) -> str:

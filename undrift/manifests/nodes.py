@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from undrift.manifests import limits
@@ -28,6 +28,7 @@ class Node:
     depth: int = 0
     key: "Node | None" = None  # the key that it stands under
     alias: bool = False  # it is written elsewhere
+    inherited: bool = False  # it came with a merge, key and all
     shared: bool = False  # an alias points to it
 
     def plain(self) -> Any:
@@ -44,10 +45,10 @@ class Node:
         """The node there, or the nearest above it."""
         node = self
         for step in trail:
-            if (isinstance(node.value, dict) and step in node.value) or (isinstance(node.value, list) and isinstance(step, int) and step < len(node.value)):
-                node = node.value[step]
-            else:
+            members: Any = node.value
+            if not node.depth or step not in (members if type(members) is dict else range(len(members))):
                 break
+            node = members[step]
         return node
 
 
@@ -151,8 +152,7 @@ class Builder:
                     self._flaw(source.start, "<< merges a map, or a list of maps")
                     continue
                 for key, inner in source.value.items():
-                    inherited = Node(inner.value, inner.start, inner.end, inner.bare, key=inner.key, alias=True)
-                    node.value.setdefault(key, inherited)
+                    node.value.setdefault(key, replace(inner, inherited=True))
         return node, done.anchor
 
     def _place(self, node: Node) -> None:

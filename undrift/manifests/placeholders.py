@@ -1,7 +1,9 @@
 """The syntax of `${...}`: which are undrift's, which are IAM's, and how to write one literally."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from undrift.manifests.model import NAME
@@ -65,3 +67,11 @@ def literal(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [literal(member) for member in value]
     return value
+
+
+def parsed(text: str) -> Any:
+    """The map or list that a JSON string holds, or None."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(document := json.loads(text), dict | list):
+            return document
+    return None

@@ -17,7 +17,7 @@ from undrift.manifests.placeholders import Trail
 
 # At the start of a line, --- always starts a document. Reading each alone keeps one's fault from hiding the next's.
 _MARKER = re.compile(r"---(?<![^\r\n]---)(?![^ \t\r\n])")
-_DIRECTIVE = re.compile(r"%(?<![^\r\n]%)(?=YAML [0-9.]+\s+---)")
+_DIRECTIVE = re.compile(r"%(?<![^\r\n]%)YAML [0-9.]+\s+\Z")
 _BREAK = re.compile(r"\r\n?|\n")
 _UNQUOTED = re.compile(r"\$\{[^{}\r\n]{0,300}\}")
 _RETRIES = 10
@@ -38,10 +38,10 @@ class Source:
         return bisect_right(self._line_starts, offset)
 
     def sections(self) -> Iterator["Section"]:
-        text = self.text if self.is_json else _DIRECTIVE.sub("#", self.text)
+        text = self.text
         cuts = [] if self.is_json else [found.start() for found in _MARKER.finditer(text)]
         for start, end in pairwise([0, *cuts, len(text)]):
-            if (piece := text[start:end]).strip() not in ("", "---"):
+            if (piece := _DIRECTIVE.sub("", text[start:end])).strip() not in ("", "---"):
                 yield Section(self, start, piece)
 
 

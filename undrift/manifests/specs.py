@@ -39,11 +39,12 @@ def try_out(entry: Entry, links: Links, home: Place, faults: list[Fault]) -> Tri
     void: set[Trail] = set()  # places whose value cannot be had, so that nothing more is said of them
     substitution = Substitution(home, links.known.get, examples=True)
     values = dict(declared(manifest))
-    for trail, match in placeholders(manifest.spec):
+    written = list(placeholders(manifest.spec))
+    for trail, match in written:
         if (problem := links.problem(match, manifest)) is not None:
             void.add(trail)
             found += [Complaint(trail, problem)] if problem else []
-    for trail in dict.fromkeys(trail for trail, _ in placeholders(manifest.spec)):
+    for trail in dict.fromkeys(trail for trail, _ in written):
         if trail in void:
             continue
         try:
@@ -59,7 +60,7 @@ def try_out(entry: Entry, links: Links, home: Place, faults: list[Fault]) -> Tri
 
     # A second pass, as whole fields, which is how the engine will see them.
     substitution = Substitution(home, links.known.get, examples=True)
-    for name in values:
+    for name in dict.fromkeys(str(trail[0]) for trail, _ in written):
         try:
             values[name], _ = substitution.field(_except(values[name], (name,), void), manifest)
         except Unresolvable as error:

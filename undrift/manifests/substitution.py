@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ from undrift.errors import UndriftError
 from undrift.kinds.core.values import as_text
 from undrift.manifests import limits
 from undrift.manifests.model import Manifest
-from undrift.manifests.placeholders import PLACEHOLDER, Reference
+from undrift.manifests.placeholders import PLACEHOLDER, Reference, parsed
 from undrift.manifests.suggestions import suggest
 from undrift.place import Place
 
@@ -72,7 +71,7 @@ class Substitution:
 
     def _spliced(self, text: str, within: Manifest) -> str:
         # In a JSON document, a quote in a value must not end the string that it lands in.
-        in_json = text.lstrip()[0] in "{[" and _document(PLACEHOLDER.sub("0", text)) is not None
+        in_json = text.lstrip()[0] in "{[" and parsed(PLACEHOLDER.sub("0", text)) is not None
 
         def piece(match: re.Match[str]) -> str:
             if match["escape"]:
@@ -135,13 +134,6 @@ class Substitution:
         return None if self._unknown and not self._examples else _descend(value, path, reference)
 
 
-def _document(text: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        if isinstance(document := json.loads(text), dict | list):
-            return document
-    return None
-
-
 def _step(value: Any, path: str) -> tuple[Any, str] | None:
     """One level down. A key may hold dots, so the longest that fits is taken."""
     if isinstance(value, list | tuple):
@@ -157,7 +149,7 @@ def _step(value: Any, path: str) -> tuple[Any, str] | None:
 
 def _descend(value: Any, path: str, reference: Reference) -> Any:
     while path:
-        value = _document(value) if isinstance(value, str) else value
+        value = parsed(value) if isinstance(value, str) else value
         if not (step := _step(value, path)):
             hint = suggest(path, value) if isinstance(value, Mapping) else ""
             raise Unresolvable(f"{reference.address} has no {reference.path!r}{hint}")

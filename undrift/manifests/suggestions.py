@@ -10,7 +10,7 @@ _LISTED = 16
 def closest(text: str, choices: Iterable[str]) -> str | None:
     """Case, hyphens and underscores do not count: `vpc_id` and `VpcId` both mean `vpcId`."""
     by_shape = {_shape(choice): choice for choice in choices}
-    found = get_close_matches(_shape(text[:200]), by_shape, 1, 0.7)
+    found = get_close_matches(_shape(text[:200]), by_shape, 1, 0.65)
     return by_shape[found[0]] if found else None
 
 

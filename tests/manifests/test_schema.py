@@ -1,0 +1,57 @@
+import re
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft7Validator
+
+from tests.manifests.samples import EVERYTHING, doc, group
+from undrift.manifests.reading import Reader, Source
+from undrift.manifests.schema import schema
+
+
+@pytest.fixture(scope="module")
+def validator():
+    Draft7Validator.check_schema(described := schema())
+    return Draft7Validator(described)
+
+
+def data(text):
+    return [document.data for document in Reader([]).documents(Source("a.yaml", text))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        EVERYTHING,
+        group("a", "{ingress: '${SecurityGroup.b.ingress}', egress: ['${SecurityGroup.b.egress.0}']}"),
+        doc("Bucket", "abc", "{encryption: {bucketKey: '${Bucket.b.versioning}', algorithm: '${Bucket.b.tags.a}'}}"),
+        doc("Queue", "a", "{delaySeconds: '5'}"),
+    ],
+)
+def test_schema_accepts_what_people_write(validator, text):
+    for instance in [*data(text), data(text), None]:
+        validator.validate(instance)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        doc("Buckett", "a"),
+        group("a.b"),
+        group("a", "{ingres: []}"),
+        group("a", "{ingress: null}"),
+        group("a", "{ingress: [{protocol: tcp, port: 1}]}"),
+        group("a", control="{region: '${region}'}"),
+        doc("Queue", "a", "{delaySeconds: 901}"),
+        doc("Queue", "a", "{delaySeconds: soon}"),
+        doc("Settings", "a", "{graze: 1s}"),
+    ],
+)
+def test_schema_refuses_mistakes(validator, text):
+    assert not validator.is_valid(data(text)[0])
+
+
+def test_examples_in_the_manual_load_and_match_the_schema(validator, folder):
+    examples = re.findall(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/manifests.md").read_text(), re.S)
+    assert folder.load(*examples).bundle.resources
+    validator.validate(data("---\n".join(examples)))

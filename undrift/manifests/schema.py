@@ -1,0 +1,134 @@
+"""JSON Schema for editors, derived from the models. `validate` has the last word."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
+
+from undrift import kinds
+from undrift.kinds.core.values import as_text
+from undrift.manifests.documents import Metadata
+from undrift.manifests.model import API_VERSION, Control
+from undrift.manifests.settings import Settings
+
+_DEFINITIONS = "#/definitions/"  # draft 7, which every editor reads
+_REFERENCE = {"$ref": f"{_DEFINITIONS}Reference"}
+_TRUTHS = ("true", "false", "yes", "no", "on", "off")
+_AS_TEXT = {
+    "integer": {"type": "string", "pattern": r"^[-+]?[0-9]+$"},
+    "number": {"type": "string", "pattern": r"^[-+]?[0-9.]+$"},
+    "boolean": {"enum": [spelling for word in _TRUTHS for spelling in (word, word.title(), word.upper())]},
+}
+
+
+class _Generator(GenerateJsonSchema):
+    """Describes what may be typed: no nulls, and numbers where text is read from them."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        described = super().default_schema(schema)
+        # A model's default would be offered with its nulls.
+        if described.get("default") is None or isinstance(described["default"], dict):
+            described.pop("default", None)
+        return described
+
+    def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
+        described = super().function_before_schema(schema)
+        if schema["function"]["function"] is as_text:
+            return {**described, "type": ["string", "number", "boolean"]}
+        return described
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def schema() -> dict[str, Any]:
+    resources = {name: kinds.kind(name) for name in kinds.NAMES}
+    fixed, fixed_definitions = _described({"metadata": Metadata, "control": Control, "Settings": Settings}, "")
+    specs, definitions = _described(resources, "spec.")
+    definitions = {name: _loosened(described, references=True) for name, described in definitions.items()}
+    definitions |= {name: _loosened(described, references=False) for name, described in fixed_definitions.items()}
+    cases: dict[str, Any] = {"Settings": {"properties": {"spec": fixed["Settings"], "control": False}}}
+    for name, spec in specs.items():
+        described = definitions[spec["$ref"].removeprefix(_DEFINITIONS)]
+        # metadata.name serves for it
+        described["required"] = [field for field in described.get("required", []) if field != "name"]
+        needs = ["metadata", "spec"] if described["required"] else ["metadata"]
+        cases[name] = {"properties": {"spec": spec}, "required": needs}
+    definitions["Reference"] = {
+        "description": "Text that holds ${Kind.name.field}, ${namespace/Kind.name.field}, ${account} or the like.",
+        "type": "string",
+        "pattern": r"\$\{[^}]+\}",
+    }
+    definitions["Manifest"] = {
+        "type": "object",
+        "required": ["apiVersion", "kind"],
+        "additionalProperties": False,
+        "properties": {
+            "apiVersion": {"const": API_VERSION},
+            "kind": {"enum": sorted(cases)},
+            "metadata": fixed["metadata"],
+            "control": fixed["control"],
+            "spec": {"type": "object"},
+        },
+        "allOf": [
+            {"if": {"properties": {"kind": {"const": name}}, "required": ["kind"]}, "then": case}
+            for name, case in cases.items()
+        ],
+    }
+    manifest = {"$ref": f"{_DEFINITIONS}Manifest"}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "undrift manifest",
+        "type": ["object", "array", "null"],
+        "if": {"type": "object"},
+        "then": manifest,
+        "items": manifest,
+        "definitions": definitions,
+    }
+
+
+def _described(models: dict[str, Any], prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A $ref for each model, and the definitions. The prefix keeps a kind's names apart from undrift's own."""
+    listed: list[type[BaseModel]] = list(models.values())
+    refs, top = models_json_schema(
+        [(model, "validation") for model in listed],
+        ref_template=f"{_DEFINITIONS}{prefix}{{model}}",
+        schema_generator=_Generator,
+    )
+    definitions = {prefix + name: described for name, described in top["$defs"].items()}
+    return {name: refs[model, "validation"] for name, model in models.items()}, definitions
+
+
+def _loosened(described: Any, references: bool) -> Any:
+    """With each value within it also taking its spellings as text, and a reference."""
+    if not isinstance(described, dict):
+        return described
+    result = dict(described)
+    result.pop("uniqueItems", None)
+    for key in ("properties", "patternProperties"):
+        if key in result:
+            result[key] = {name: _value(inner, references) for name, inner in result[key].items()}
+    for key in ("items", "additionalProperties"):
+        if key in result:
+            result[key] = _value(result[key], references)
+    for key in ("anyOf", "oneOf"):
+        if key in result:
+            result["anyOf"] = [_value(member, references) for member in result.pop(key)]
+    if references and "propertyNames" in result:
+        result["propertyNames"] = {"anyOf": [result["propertyNames"], _REFERENCE]}
+    return result
+
+
+def _value(described: Any, references: bool) -> Any:
+    if not isinstance(described, dict):
+        return described
+    inner = _loosened(described, references)
+    notes = {key: inner.pop(key) for key in ("description", "default") if key in inner}
+    as_typed = _AS_TEXT.get(str(inner.get("type")))
+    members = inner["anyOf"] if inner.keys() == {"anyOf"} else [inner]
+    others = [*([as_typed] if as_typed else []), *([_REFERENCE] if references else [])]
+    return notes | {"anyOf": members + others} if others or "$ref" in inner else notes | inner

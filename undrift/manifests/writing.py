@@ -1,0 +1,65 @@
+"""Writes a bundle as files that load back to the same manifests."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from undrift.errors import UndriftError
+from undrift.manifests import files, limits, rendering
+from undrift.manifests.editing import set_fields
+from undrift.manifests.model import API_VERSION, Bundle
+
+__all__ = ["set_fields", "write"]
+
+_SEPARATOR = "---\n"
+
+
+def write(bundle: Bundle, directory: Path) -> list[Path]:
+    """One file for each namespace and kind. If a file that is there would change, nothing is written."""
+    texts = {Path(directory, name): text for name, text in sorted(_texts(bundle))}
+    try:
+        if taken := [path for path, text in texts.items() if _holds_other(path, text)]:
+            more = f" and {len(taken) - 1} more" if taken[1:] else ""
+            raise UndriftError(
+                f"{taken[0]}{more} would be overwritten, so nothing was written. Choose an empty folder."
+            )
+        Path(directory).mkdir(parents=True, exist_ok=True)
+        for folder in {path.parent for path in texts}:
+            folder.mkdir(exist_ok=True)
+        for path, text in texts.items():
+            files.save(path, files.Contents(text))
+    except OSError as error:
+        raise UndriftError(f"Cannot write to {directory}: {error.strerror} ({error.filename}).") from None
+    return list(texts)
+
+
+def _holds_other(path: Path, text: str) -> bool:
+    return (path.exists() or path.is_symlink()) and not (path.is_file() and path.read_bytes() == text.encode())
+
+
+def _texts(bundle: Bundle) -> Iterator[tuple[str, str]]:
+    if bundle.settings is not None:
+        spec = bundle.settings.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        yield "settings.yaml", rendering.document({"apiVersion": API_VERSION, "kind": "Settings", "spec": spec})
+    groups: dict[str, list[str]] = {}
+    for _, manifest in sorted(bundle.resources.items()):
+        # In lower case, since some file systems would take Shop/ and shop/ for one folder.
+        stem = f"{manifest.namespace}/{re.sub('(?<=.)(?=[A-Z][a-z])', '-', manifest.kind)}".lower()
+        groups.setdefault(stem, []).append(rendering.document(manifest.document()))
+    for stem, documents in groups.items():
+        for number, part in enumerate(_parts(documents), 1):
+            yield f"{stem}.yaml" if number == 1 else f"{stem}-{number}.yaml", _SEPARATOR.join(part)
+
+
+def _parts(documents: list[str]) -> Iterator[list[str]]:
+    """Runs of documents that each fit the limit on one file."""
+    part: list[str] = []
+    size = 0
+    for document in documents:
+        length = len(document.encode()) + len(_SEPARATOR)
+        if part and size + length > limits.FILE_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(document)
+        size += length
+    yield part
