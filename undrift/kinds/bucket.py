@@ -68,7 +68,8 @@ s3control = Api(
     watch=[Op("UntagResource", "tags")],
 )
 
-Lifecycle, Cors = frozenset[LifecycleRule], tuple[CorsRule, ...]
+Lifecycle = frozenset[LifecycleRule]
+Cors = tuple[CorsRule, ...]
 
 
 class Bucket(Taggable):

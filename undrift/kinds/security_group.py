@@ -105,16 +105,20 @@ class SecurityGroup(Taggable):
     @classmethod
     def _live(cls, read: Read, group: Reply) -> Live[Self]:
         id = group["GroupId"]
+        # A rule must be revoked as AWS spells it.
+        spelled = {
+            field: read_rules(group.get(key, []), id, group["OwnerId"])
+            for field, key in (("ingress", "IpPermissions"), ("egress", "IpPermissionsEgress"))
+        }
         spec = cls.seen(
             name=group["GroupName"],
             description=group.get("Description", ""),
             vpc_id=group.get("VpcId", ""),
-            ingress=read_rules(group.get("IpPermissions", []), id, group["OwnerId"]),
-            egress=read_rules(group.get("IpPermissionsEgress", []), id, group["OwnerId"]),
+            **{field: frozenset(rule.canonical for rule in rules) for field, rules in spelled.items()},
             tags=read_tags(group.get("Tags")),
         )
         arn = read.place.fill("arn:{partition}:ec2:{region}:{account}:security-group/{id}", id=id)
-        return Live(id, spec, {"arn": arn, "vpcId": spec.vpc_id})
+        return Live(id, spec, {"arn": arn, "vpcId": spec.vpc_id}, raw=spelled)
 
     @classmethod
     def discover(cls, read: Read) -> Iterable[str]:
@@ -150,8 +154,9 @@ class SecurityGroup(Taggable):
 
     def repair(self, field: str, live: Live[Self]) -> Iterator[Step]:
         want: frozenset[Rule] = self.get(field)
-        have: frozenset[Rule] = live.spec.get(field)
-        wanted, present = {rule.traffic for rule in want}, {rule.traffic for rule in have}
+        have: frozenset[Rule] = live.raw.get(field, live.spec.get(field))
+        wanted, present = {rule.traffic: rule for rule in want}, {rule.canonical.traffic for rule in have}
+        kept = [(rule, wanted[rule.canonical.traffic]) for rule in have if rule.canonical.traffic in wanted]
         way = field.title()
 
         def params(rules: Iterable[Rule]) -> dict[str, Any]:
@@ -159,9 +164,9 @@ class SecurityGroup(Taggable):
 
         if missing := [rule for rule in want if rule.traffic not in present]:
             yield ec2.call(f"AuthorizeSecurityGroup{way}", **params(missing))
-        if reworded := [rule for rule in want - have if rule.traffic in present]:
+        if reworded := [new.model_copy(update={"cidr": old.cidr}) for old, new in kept if old.canonical != new]:
             yield ec2.call(f"UpdateSecurityGroupRuleDescriptions{way}", **params(reworded))
-        if extra := [rule.traffic for rule in have if rule.traffic not in wanted]:
+        if extra := [rule.traffic for rule in have if rule.canonical.traffic not in wanted]:
             yield ec2.removal(f"RevokeSecurityGroup{way}", **params(extra))
 
     @classmethod

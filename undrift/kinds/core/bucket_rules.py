@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from undrift.kinds.core.documents import Document
 from undrift.kinds.core.values import Text
@@ -106,7 +106,13 @@ class LifecycleRule(Document):
         prefix = document.pop("Prefix", "")
         if prefix != "" and document.get("Filter"):
             raise ValueError("a rule has Prefix or Filter, not both")
-        return document | {"Filter": document.get("Filter") or {"Prefix": prefix}}
+        return document | {"Filter": {"Prefix": prefix}} if document.get("Filter", {}) == {} else document
+
+    @model_validator(mode="after")
+    def _acts(self) -> Self:
+        if not any(value for name, value in self if name not in ("id", "status", "filter")):
+            raise ValueError("this rule does nothing: give it an expiration, a transition or an abort")
+        return self
 
     def named_as_in(self, rules: "frozenset[LifecycleRule]") -> "LifecycleRule":
         """S3 invents an ID for a rule that has none."""

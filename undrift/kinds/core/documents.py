@@ -32,8 +32,11 @@ class Document(Whole):
     def _one_spelling(cls, value: Any, info: ValidationInfo) -> Any:
         if not isinstance(value, Mapping):
             return value
+        # A filter whose value was forgotten must not become a rule for every object.
+        if blank := [key for key in value if value[key] is None]:
+            raise ValueError(f"{blank[0]} has no value: give it one, or leave it out")
         known = {field.alias for field in cls.model_fields.values()}
-        keys = [key for key in value if key in known or (info.context != _LIVE)]
+        keys = [key for key in value if key in known or info.context != _LIVE]
         return cls.respell({key: value[key] for key in keys if not (key in known and value[key] == [])})
 
 

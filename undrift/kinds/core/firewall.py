@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from ipaddress import ip_interface, ip_network
 from typing import Annotated, Any, Self
 
@@ -86,6 +85,11 @@ class Rule(Whole):
         """The rule without its description, which is how EC2 tells rules apart."""
         return self.model_copy(update={"description": None})
 
+    @property
+    def canonical(self) -> Self:
+        """An old rule may have host bits in its block, which mean nothing."""
+        return self.model_copy(update={"cidr": self.cidr and str(ip_network(self.cidr, strict=False))})
+
     def within(self, group_id: str, account: str) -> Self:
         """The rule as it reads from inside this group."""
         peer = self.group and self.group.removeprefix(f"{account}/")
@@ -116,7 +120,7 @@ def read_rules(entries: Iterable[Mapping[str, Any]], group_id: str, account: str
             traffic |= {"icmp_type": None if low < 0 else low, "icmp_code": None if high < 0 else high}
         peers = [
             *(("cidr", peer["CidrIp"], peer) for peer in entry.get("IpRanges", [])),
-            *(("cidr", _ipv6(peer["CidrIpv6"]), peer) for peer in entry.get("Ipv6Ranges", [])),
+            *(("cidr", peer["CidrIpv6"], peer) for peer in entry.get("Ipv6Ranges", [])),
             *(("prefix_list", peer["PrefixListId"], peer) for peer in entry.get("PrefixListIds", [])),
             *(("group", _peer_group(peer, account), peer) for peer in entry.get("UserIdGroupPairs", [])),
         ]
@@ -124,13 +128,6 @@ def read_rules(entries: Iterable[Mapping[str, Any]], group_id: str, account: str
             rule = Rule.seen(**traffic, **{key: value}, description=peer.get("Description") or None)
             rules.add(rule.within(group_id, account))
     return frozenset(rules)
-
-
-def _ipv6(text: str) -> str:
-    # An old rule may have host bits, and must be revoked as AWS spells it.
-    with suppress(ValueError):
-        return str(ip_network(text))
-    return text
 
 
 def _peer_group(pair: Mapping[str, Any], account: str) -> str:

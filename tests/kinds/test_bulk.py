@@ -1,0 +1,49 @@
+"""Reading many at once: the same values as one by one, in fewer calls."""
+
+import pytest
+
+from tests.kinds.example import allow
+from undrift.kinds import kind
+
+COUNT = 20
+SPECS = {
+    "SecurityGroup": {"ingress": [{"protocol": "tcp", "ports": 443, "cidr": "10.0.0.0/8"}]},
+    "Bucket": {"versioning": False, "policy": {}},
+    "Role": {
+        "trustPolicy": allow("sts:AssumeRole", Principal={"Service": "ec2.amazonaws.com"}),
+        "permissionsBoundary": "arn:aws:iam::aws:policy/ReadOnlyAccess",
+        "managedPolicies": ["arn:aws:iam::aws:policy/ReadOnlyAccess"],
+        "inlinePolicies": {"send": allow("sqs:SendMessage", Resource="*")},
+        "description": "one of many",
+        "maxSessionDuration": 7200,
+    },
+    "Queue": {"visibilityTimeout": 5},
+}
+
+
+def many(rig, name):
+    wants = [kind(name).model_validate({"name": f"many-{n}", "tags": {"n": n}, **SPECS[name]}) for n in range(COUNT)]
+    return {rig.create(want): want.managed() for want in wants}
+
+
+@pytest.mark.parametrize(
+    ("name", "budget", "bulk"),
+    [
+        ("SecurityGroup", 1, None),
+        ("Bucket", 1 + 2 * COUNT, ("resourcegroupstaggingapi", "GetResources")),
+        ("Role", 2, ("iam", "GetAccountAuthorizationDetails")),
+        ("Queue", 1 + COUNT, ("resourcegroupstaggingapi", "GetResources")),
+    ],
+)
+def test_a_bulk_read_agrees_with_single_reads_and_never_invents_an_absence(rig, name, budget, bulk):
+    model, wanted = kind(name), many(rig, name)
+    with rig.cloud.recording() as calls:
+        found = model.observe_many(rig.read, wanted)
+    assert len(calls) == budget
+    for id, fields in wanted.items():
+        alone = model.look(rig.read, id, fields)
+        assert (found[id].spec, found[id].outputs) == (alone.spec, alone.outputs)
+    if bulk:  # these listings lag, and may be denied: what they lack is left to be read by itself
+        assert "unlisted" not in model.observe_many(rig.read, wanted | {"unlisted": fields})
+        rig.cloud.fail(*bulk, "AccessDenied", status=403)
+        assert model.observe_many(rig.read, wanted) == {}

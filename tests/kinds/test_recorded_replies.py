@@ -1,0 +1,72 @@
+"""The observers, on replies that real AWS gave."""
+
+import json
+from contextlib import suppress
+
+import pytest
+
+from tests.kinds.example import ACCOUNT, example
+from tests.kinds.rig import assert_round_trips
+from undrift.kinds import NAMES, kind
+from undrift.kinds.core import Gone
+from undrift.kinds.core.values import dump
+from undrift.place import Place
+
+READINGS = [(name, reading) for name in NAMES for reading in example(name).READINGS]
+
+
+class Replay:
+    """A `Read` that answers one operation from a recording, and treats its errors as the executor does."""
+
+    place = Place(ACCOUNT, "us-east-1")
+
+    def __init__(self, name, operation, recorded):
+        self.operation, self.data = operation, recorded["data"]
+        self.others = getattr(example(name), "REPLIES", {})
+        self.used = False
+
+    def __call__(self, call):
+        if f"{call.api.service}.{call.op.name}" != self.operation:
+            return self.others.get(call.op.name, {})
+        self.used = True
+        code = self.data.get("Error", {}).get("Code")
+        if code and code not in call.op.absent:
+            raise Gone if code in call.api.gone else PermissionError(code)
+        return {} if code else self.data
+
+
+def recordings(shared, operation):
+    path = shared / "recorded" / "responses" / f"{operation}.json"
+    return json.loads(path.read_text()) if path.exists() else []
+
+
+def look(name, read, id):
+    return kind(name).look(read, id, frozenset(kind(name).attributes()))
+
+
+@pytest.mark.parametrize(("name", "reading"), READINGS, ids=[f"{r.operation}-{r.number}" for _, r in READINGS])
+def test_a_recorded_reply_gives_the_right_values(shared, name, reading):
+    read = Replay(name, reading.operation, recordings(shared, reading.operation)[reading.number])
+    live = look(name, read, reading.id)
+    assert read.used
+    assert (live and {field: dump(live.spec.get(field)) for field in reading.expect}) == reading.expect
+    if live:
+        assert_round_trips(live)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_recorded_reply_is_read_whole_and_unreadable_is_not_absent(shared, name):
+    model, id = kind(name), example(name).READINGS[0].id
+    for operation in {reading.operation for reading in example(name).READINGS}:
+        for recorded in recordings(shared, operation):
+            read = Replay(name, operation, recorded)
+            if recorded["status_code"] == 403:
+                with pytest.raises(PermissionError):
+                    look(name, read, id)
+            elif recorded["status_code"] == 200:
+                listed = []
+                with suppress(KeyError):  # the recording is not of the call that lists this kind
+                    listed = list(model.discover(read))
+                for live in (look(name, read, each) for each in listed or [id]):
+                    assert None not in dict(live.spec).values()
+                    assert_round_trips(live)
