@@ -78,7 +78,7 @@ class Policy:
         )
 
     def json(self) -> str:
-        return json.dumps(self.document, separators=(",", ":"), ensure_ascii=False)
+        return json.dumps(self.document, separators=(",", ":"))
 
     def dumped(self) -> dict[str, Any]:
         return self.document if self else {}
