@@ -52,6 +52,14 @@ class Manifest(Whole):
     def model(self) -> type[Resource]:
         return kind(self.kind)
 
+    @property
+    def deleted_on_removal(self) -> bool:
+        return self.control.on_remove == "delete" and self.control.mode == "enforce"
+
+    def recreates(self, *, created: bool) -> bool:
+        """Whether a resource that was deleted comes back. `created` says that undrift made it."""
+        return self.control.on_missing == "recreate" if self.control.on_missing else created and self.model.recreates
+
     def place(self, default: Place) -> Place:
         return Place(self.control.account or default.account, self.control.region or default.region)
 

@@ -150,6 +150,10 @@ def _explained(section: Section, error: Unreadable) -> Iterator[Fault]:
 
 def _hint(text: str, error: Unreadable) -> str:
     here, problem = text[error.offset : error.offset + 1], error.message
+    if "\xa0" in "".join(text[: error.offset].splitlines()[-2:]):
+        return "this line or the one above has a no-break space, as text from web pages does; use a plain space"
+    if text.startswith("```", error.offset) or text.startswith("```"):
+        return "remove the ``` lines that Markdown puts around it"
     if here == "\t":
         return "a tab stands where YAML needs spaces"
     if text[: error.offset].endswith("*") or here in ("*", "@", "%", "`"):

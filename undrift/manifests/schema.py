@@ -41,6 +41,11 @@ class _Generator(GenerateJsonSchema):
             return {**described, "type": ["string", "number", "boolean"]}
         return described
 
+    def chain_schema(self, schema: core_schema.ChainSchema) -> JsonSchemaValue:
+        # A pattern on `Text` is a later step, and pydantic would describe only the first.
+        steps = [self.generate_inner(step) for step in reversed(schema["steps"])]
+        return {key: value for step in steps for key, value in step.items()}
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 

@@ -92,7 +92,10 @@ def _validated(
     except ValidationError as error:
         if same := [one for one in complaints(error, model, values) if one in wrong]:
             return None, same
-    return model.seen(**dict(without(model, frozenset()).model_validate(values))), []
+    try:
+        return model.seen(**dict(without(model, frozenset()).model_validate(values))), []
+    except ValidationError:
+        return None, wrong
 
 
 def _at(value: Any, trail: Trail) -> Any:
