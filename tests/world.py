@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 
 from undrift.kinds import NAMES
+from undrift.manifests.loading import load
+from undrift.manifests.references import Known
 from undrift.sandbox.loopback import HOME
 from undrift.sandbox.sandbox import Sandbox
 from undrift.store.layout import DUE
@@ -17,6 +19,13 @@ class Clock:
 
     def __call__(self):
         return self.now
+
+
+def bundle(text, stored=None):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "desired.yaml")
+        path.write_text(textwrap.dedent(text))
+        return load([path], home=HOME, stored=stored).bundle
 
 
 class World:
@@ -55,16 +64,9 @@ class World:
         return self._clients[key]
 
     def bundle(self, text):
-        from undrift.manifests.loading import load
-
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "desired.yaml")
-            path.write_text(textwrap.dedent(text))
-            return load([path], home=HOME, stored=self._stored).bundle
+        return bundle(text, self._stored)
 
     def _stored(self, addresses):
-        from undrift.manifests.references import Known
-
         items = {address: self.item(address) for address in addresses}
         return {address: Known(item.manifest, item.status.outputs) for address, item in items.items() if item}
 

@@ -162,6 +162,15 @@ def test_a_failed_transaction_leaves_every_item_as_it_was(dynamodb):
     assert dynamodb.query(TableName="items", **query)["Items"] == [key("a") | {"n": {"S": "a"}}, key("c")]
 
 
+def test_every_type_of_value_survives_a_query_and_a_batch(dynamodb):
+    nested = {"M": {"l": {"L": [{"N": "1.5"}, {"NULL": True}, {"BOOL": False}, {"B": b"\xff"}]}}}
+    item = key("a") | {"b": {"B": b"\x00\xff"}, "ss": {"SS": ["x"]}, "bs": {"BS": [b"\xfe"]}, "m": nested}
+    dynamodb.put_item(TableName="items", Item=item)
+    query = {"KeyConditionExpression": "pk = :p", "ExpressionAttributeValues": {":p": {"S": "p"}}}
+    assert dynamodb.query(TableName="items", **query)["Items"] == [item]
+    assert dynamodb.batch_get_item(RequestItems={"items": {"Keys": [key("a")]}})["Responses"] == {"items": [item]}
+
+
 def test_a_conditional_write_has_one_winner(dynamodb):
     def wins(attempt):
         try:

@@ -4,9 +4,11 @@ import re
 from functools import cache
 from io import BytesIO
 from threading import Condition
+from types import SimpleNamespace
 from typing import Any
 
 import moto.core.responses
+import moto.core.serialize
 import moto.core.utils
 import moto.moto_server.werkzeug_app
 from moto.core.base_backend import AccountSpecificBackend, BackendDict
@@ -56,9 +58,10 @@ def forward(request: Request, account: str) -> Response:
 def reset() -> None:
     with LOCK:
         # moto's own reset builds every backend again before it drops them.
-        for backends in BackendDict._instances:
+        in_use: list[Any] = vars(BackendDict)["_instances"]
+        for backends in in_use:
             backends.clear()
-        BackendDict._instances.clear()
+        in_use.clear()
         from moto.s3.models import s3_backends
 
         s3_backends.bucket_accounts.clear()
@@ -67,6 +70,9 @@ def reset() -> None:
 
 _application = DomainDispatcherApplication(create_backend_app)
 _inside: Any = moto
+
+# It warns of errors, such as AccessDenied, that AWS sends although no model lists them.
+_inside.core.serialize.warnings = SimpleNamespace(warn=lambda *args, **named: None)
 
 # What follows spares moto work that it repeats on every call or after every reset.
 _application.get_backend_for_host = cache(_application.get_backend_for_host)  # type: ignore[method-assign]

@@ -35,7 +35,7 @@ def environment(url: str) -> dict[str, str]:
 @contextmanager
 def confined(url: str) -> Iterator[None]:
     """Swaps the shell's AWS settings for the sandbox's, because moto and Powertools make sessions of their own."""
-    direct = ",".join(filter(None, [HOST, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))  # noqa: SIM112
+    direct = ",".join(filter(None, [HOST, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     ours = environment(url) | {"NO_PROXY": direct, "no_proxy": direct}
     theirs = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(("AWS_", "MOTO_", *ours))}
     os.environ.update(ours)

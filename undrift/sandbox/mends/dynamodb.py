@@ -1,14 +1,19 @@
 """DynamoDB's items: transactions and queries whose cost does not grow with the table."""
 
 import copy
+import json
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
 
 from moto.dynamodb import models
+from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.dynamodb.models.table import Table
+from moto.dynamodb.responses import DynamoHandler
 
+from undrift.sandbox.call import current
 from undrift.sandbox.mends import patch
 
 
@@ -50,17 +55,32 @@ def roll_back_items(original: Any, backend: Any, steps: list[dict[str, Any]]) ->
 
 
 @patch(Table, "query")
-def look_only_where_it_may_be(original: Any, table: Any, partition: Any, *args: Any, **named: Any) -> Any:
+def look_only_where_it_may_be(original: Any, table: Any, *args: Any, **named: Any) -> Any:
     """moto sorts the whole table for each query."""
-    if not table.range_key_attr:
-        return original(table, partition, *args, **named)
-    if conditions := named.get("index_name") and named.get("hash_key_conditions"):
+    partition, index, conditions = args[0], args[7], named["hash_key_conditions"]
+    if not table.range_key_attr or (index and not conditions):
+        return original(table, *args, **named)
+    if index:
         name, wanted = conditions[0]
         everything = (item for items in table.items.values() for item in items.values())
         found = [item for item in everything if name in item.attrs and item.attrs[name] == wanted]
-    elif not (named.get("index_name") or args[6:]):
-        found = list(table.items.get(partition, {}).values())
     else:
-        return original(table, partition, *args, **named)
+        found = list(table.items.get(partition, {}).values())
     with _swapped(Table, "all_items", lambda _: found):
-        return original(table, partition, *args, **named)
+        return original(table, *args, **named)
+
+
+@patch(DynamoHandler, "serialized")
+def write_items_plainly(original: Any, handler: Any, outcome: Any) -> Any:
+    """Items are JSON already, and moto's general serializer takes most of a millisecond for each."""
+    call = current.get()
+    if not (call and call.operation in ("Query", "Scan", "BatchGetItem") and isinstance(outcome.result, dict)):
+        return original(handler, outcome)
+    headers = handler.response_headers | {"Content-Type": "application/x-amz-json-1.0"}
+    return 200, headers, json.dumps(outcome.result, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, DynamoType):
+        return {value.type: value.value}
+    return b64encode(value).decode() if isinstance(value, bytes) else list(value)

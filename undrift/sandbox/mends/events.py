@@ -5,6 +5,7 @@ import json
 import logging
 from typing import Any
 
+from moto.core.utils import utcnow
 from moto.events import models
 
 from undrift.sandbox.matching import matches
@@ -26,7 +27,7 @@ def deliver_to_each(original: Any, rule: Any, event: Any, *args: Any, **named: A
         alone.targets = [target]
         try:
             if target["Arn"].split(":")[2] != "sns":
-                original(alone, event, *args, **named)
+                original(alone, {"ingestion-time": utcnow(), **event}, *args, **named)
             elif rule.event_pattern.matches_event(event):
                 _publish(target["Arn"], event)
         except Exception:  # on AWS too, the sender never hears of it

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from xml.parsers.expat import ExpatError
 
-import xmltodict
+import xmltodict  # type: ignore[import-untyped]
 
 from undrift.place import Place
 from undrift.sandbox.call import Call

@@ -1,0 +1,82 @@
+"""`undrift sandbox`: the local cloud in the foreground, with a line for each thing that undrift does."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+
+from undrift.blueprint.functions import FUNCTIONS
+from undrift.sandbox.background import quiet
+from undrift.sandbox.call import Call
+from undrift.sandbox.cloud import Cloud
+from undrift.sandbox.loopback import HOME, environment
+from undrift.sandbox.sandbox import Sandbox
+from undrift.store.history import Action, Entry
+from undrift.store.layout import PARTITION_KEY, Family
+
+_UNTOLD = (Action.APPLIED, Action.ATTEMPTED, Action.CHANGED, Action.CONFIGURED)
+
+
+def serve(port: int, events: bool = True) -> None:
+    """Returns on SIGINT or SIGTERM. Port 0 takes any free one."""
+    with _until_stopped(), Cloud(port) as cloud, quiet():
+        sandbox = Sandbox(cloud, events=events)
+        _warm_up(cloud)
+        cloud.after.append(_tell)
+        sandbox.on_fault.append(lambda fault: _say(fault.summary, fault.detail.strip().rpartition("\n")[2][:200]))
+        with sandbox.running():
+            print(_welcome(cloud.url, events), flush=True)
+            while True:
+                time.sleep(1)
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    # SIGINT too, because a shell starts a background job with it ignored.
+    before = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _warm_up(cloud: Cloud) -> None:
+    """Does the slow loading now, so that the first repair is as quick as the rest."""
+    for spec in FUNCTIONS.values():
+        import_module(spec.handler.rpartition(".")[0])
+    cloud.session().client("ec2").describe_security_groups()
+    cloud.session().client("s3").list_buckets()
+
+
+def _welcome(url: str, events: bool) -> str:
+    exports = "\n".join(f"export {name}={value}" for name, value in environment(url).items())
+    mode = "Changes are repaired from their events." if events else "Events are off: run `undrift sweep` to find drift."
+    return (
+        f"Sandbox ready at {url} (account {HOME.account}, {HOME.region}). In another terminal:\n\n"
+        f"unset AWS_PROFILE AWS_SESSION_TOKEN\n{exports}\n\n{mode} Ctrl-C stops it, and nothing is kept.\n"
+    )
+
+
+def _tell(call: Call) -> None:
+    """Prints history as it is written."""
+    if call.service != "dynamodb" or call.reads or Family.HISTORY.encode() not in call.request.get_data() or call.error:
+        return
+    batched = [step for steps in call.params.get("RequestItems", {}).values() for step in steps]
+    steps = [call.params, *(step for one in [*call.params.get("TransactItems", ()), *batched] for step in one.values())]
+    for item in (step["Item"] for step in steps if "Item" in step):
+        with suppress(KeyError, ValueError):  # a user's own table may hold anything
+            entry = Entry.model_validate_json(item["entry"]["S"])
+            if item[PARTITION_KEY]["S"].startswith(Family.HISTORY) and entry.action not in _UNTOLD:
+                fields = ", ".join(change.field for change in entry.changes)
+                causes = dict.fromkeys(f"{one.event_name} by {one.arn.rpartition(':')[2]}" for one in entry.actors)
+                cause = ", ".join(causes) or entry.trigger
+                _say(f"{entry.action:<9}", entry.address, fields, f"({cause})", entry.reason)
+
+
+def _say(*parts: str) -> None:
+    line = "  ".join([time.strftime("%H:%M:%S"), *filter(None, parts)])
+    with suppress(OSError):  # whoever waited for `ready` may have closed the pipe
+        print("".join(character if character.isprintable() else "?" for character in line) + "\n", end="", flush=True)
