@@ -1,0 +1,120 @@
+"""One life for each kind, through the real handlers, patterns and permissions.
+
+The world fails a test in which the worker makes a call that its derived policy does not allow.
+"""
+
+import pytest
+from botocore import xform_name
+from botocore.validate import validate_parameters
+
+from tests.kinds.example import example
+from tests.kinds.rig import Rig, assert_round_trips
+from undrift.deployment import Function
+from undrift.kinds import NAMES, kind
+from undrift.kinds.core.compare import compare
+from undrift.manifests.references import Known, resolve
+
+PERSON = "by-hand"
+QUIET = 3600  # between two changes, so that they are not taken for a fight
+OTHER = "{apiVersion: undrift/v1, kind: Queue, metadata: {name: unrelated}, spec: {}}"
+
+
+class Life:
+    def __init__(self, world, name):
+        self.world, self.model, self.example = world, kind(name), example(name)
+        self.address = f"default/{name}/subject"
+        self.addresses = list(world.bundle(self.example.MANIFESTS).resources)
+        self.rig = Rig(world.cloud)
+
+    @property
+    def status(self):
+        return self.world.item(self.address).status
+
+    def look(self, id):
+        return self.model.look(self.rig.read, id, frozenset(self.model.attributes()))
+
+    def writes(self, calls):
+        """The worker's writes to resources of this kind."""
+        ours = {(api.service, op.name) for api in self.model.apis for op in api.ops.values() if op.purpose != "read"}
+        worker = self.world.deployment.role(Function.WORKER)
+        return [call for call in calls if (call.service, call.operation) in ours and call.caller.role_name == worker]
+
+    def create(self):
+        getattr(self.example, "prepare", lambda client: None)(self.world.client)
+        self.world.apply(self.example.MANIFESTS)
+        self.world.settle()
+        assert self.status.state == "InSync", self.status.reason
+        assert self.differences() == []
+        live = self.look(self.status.id)
+        assert self.world.item(self.address).manifest.spec.keys() | {"name"} >= self.model.attributes().keys()
+        assert {"id", *live.outputs} == self.model.outputs.keys()
+        assert [field for field, value in live.spec if value is None] == []
+        assert live.id in self.model.discover(self.rig.read)
+        assert_round_trips(live)
+        return live
+
+    def stay_quiet(self):
+        with self.world.cloud.recording() as calls:
+            self.world.apply(self.example.MANIFESTS)
+            self.world.settle()
+            self.world.advance(QUIET)
+            self.world.sweep()
+        assert (self.writes(calls), self.status.state) == ([], "InSync")
+
+    def suffer(self, drift, declared):
+        service, operation = drift.call.split(":")
+        before = len(self.world.history(self.address))
+        getattr(self.world.client(service, role=PERSON), xform_name(operation))(**drift.params)
+        drifted = self.look(declared.id)
+        assert drifted.spec.get(drift.field) != declared.spec.get(drift.field), f"{drift} changed nothing"
+        assert_round_trips(drifted)
+        self.world.drain()
+        (repair,) = (entry for entry in self.world.history(self.address)[before:] if entry.action == "repaired")
+        assert repair.trigger == "event", drift
+        assert [actor for actor in repair.actors if f"/{PERSON}/" in actor.arn], drift
+        assert drift.field in {change.root for change in repair.changes}, drift
+        self.world.settle()
+        self.world.advance(QUIET)
+        assert self.status.state == "InSync", (drift, self.status.reason)
+        assert self.differences() == [], drift
+
+    def differences(self):
+        """Read afresh, and not taken from what the engine says of itself."""
+        items = map(self.world.item, self.addresses)
+        known = {item.address: Known(item.manifest, item.status.outputs) for item in items}
+        resolved = resolve(known[self.address].manifest, self.rig.place, lambda _: known)
+        live = self.look(self.status.id)
+        return [*resolved.pending, *compare(resolved.spec.align(self.rig.read, live), live.spec)]
+
+    def come_back(self):
+        self.rig.send(self.model.delete(self.rig.read, self.look(self.status.id)))
+        self.world.settle()
+        assert (self.status.state, self.differences()) == ("InSync", []), self.status.reason
+        assert "recreated" in [entry.action for entry in self.world.history(self.address)]
+
+    def end(self):
+        id = self.status.id
+        self.world.apply(OTHER, allow=("mass-removal", "data-deletion"))
+        self.world.settle()
+        remains = self.look(id)
+        assert remains is None or remains.doomed
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_created_left_alone_repaired_from_each_event_and_deleted(world, name):
+    life = Life(world, name)
+    with world.cloud.recording() as calls:
+        declared = life.create()
+        life.stay_quiet()
+        for drift in life.example.drifts({"id": declared.id, **declared.outputs}):
+            life.suffer(drift, declared)
+        if life.model.recreates:
+            life.come_back()
+        life.end()
+
+    writes = life.writes(calls)
+    for call in writes:
+        validate_parameters(call.params, call.model.input_shape)
+    assert [call for call in writes if call.error] == []
+    ends = {op.name for api in life.model.apis for op in api.ops.values() if op.purpose in ("create", "delete")}
+    assert ends - {call.operation for call in writes} <= getattr(life.example, "ELSEWHERE", {}).keys()
