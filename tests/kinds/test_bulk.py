@@ -3,6 +3,7 @@
 import pytest
 
 from tests.kinds.example import allow
+from undrift.aws.errors import Failure, Remedy
 from undrift.kinds import kind
 
 COUNT = 20
@@ -27,15 +28,15 @@ def many(rig, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "budget", "bulk"),
+    ("name", "budget", "lags"),
     [
-        ("SecurityGroup", 1, None),
-        ("Bucket", 1 + 2 * COUNT, ("resourcegroupstaggingapi", "GetResources")),
-        ("Role", 2, ("iam", "GetAccountAuthorizationDetails")),
-        ("Queue", 1 + COUNT, ("resourcegroupstaggingapi", "GetResources")),
+        ("SecurityGroup", 1, False),
+        ("Bucket", 1 + 2 * COUNT, True),
+        ("Role", 2, True),
+        ("Queue", 1 + COUNT, True),
     ],
 )
-def test_a_bulk_read_agrees_with_single_reads_and_never_invents_an_absence(rig, name, budget, bulk):
+def test_a_bulk_read_agrees_with_single_reads_and_never_invents_an_absence(rig, name, budget, lags):
     model, wanted = kind(name), many(rig, name)
     with rig.cloud.recording() as calls:
         found = model.observe_many(rig.read, wanted)
@@ -43,7 +44,20 @@ def test_a_bulk_read_agrees_with_single_reads_and_never_invents_an_absence(rig, 
     for id, fields in wanted.items():
         alone = model.look(rig.read, id, fields)
         assert (found[id].spec, found[id].outputs) == (alone.spec, alone.outputs)
-    if bulk:  # these listings lag, and may be denied: what they lack is left to be read by itself
+    if lags:  # what the listing lacks is left to be read by itself
         assert "unlisted" not in model.observe_many(rig.read, wanted | {"unlisted": fields})
-        rig.cloud.fail(*bulk, "AccessDenied", status=403)
-        assert model.observe_many(rig.read, wanted) == {}
+
+
+def test_one_that_cannot_be_read_is_left_out_and_throttling_stops_the_rest(rig):
+    wanted = many(rig, "Queue")
+    rig.cloud.fail("sqs", "GetQueueAttributes", "InvalidSecurity", status=403)
+    assert len(kind("Queue").observe_many(rig.read, wanted)) == COUNT - 1
+
+    def throttled(call):
+        if call.op.name == "GetQueueAttributes":
+            raise Failure(str(call), "Throttling", "", Remedy.RETRY)
+        return rig.read(call)
+
+    throttled.place = rig.place
+    with pytest.raises(Failure, match="Throttling"):
+        kind("Queue").observe_many(throttled, wanted)

@@ -73,8 +73,7 @@ class Life:
         assert repair.trigger == "event", drift
         assert [actor for actor in repair.actors if f"/{PERSON}/" in actor.arn], drift
         assert drift.field in {change.root for change in repair.changes}, drift
-        self.world.settle()
-        self.world.advance(QUIET)
+        self.world.clock.now += QUIET
         assert self.status.state == "InSync", (drift, self.status.reason)
         assert self.differences() == [], drift
 

@@ -1,7 +1,6 @@
 """An IAM role, with its trust and its policies owned whole."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
@@ -76,10 +75,9 @@ class Role(Identity):
 
     @classmethod
     def observe_many(cls, read: Read, wanted: Mapping[str, Fields]) -> Mapping[str, Live[Self] | None]:
-        found: dict[str, Live[Self]] = {}
-        if len(wanted) >= MANY:
-            with suppress(Exception):  # each role is then read by itself, which reports its own failure
-                found = cls._all(read, listed=any(fields.intersection(UPDATED) for fields in wanted.values()))
+        if len(wanted) < MANY:
+            return {}
+        found = cls._all(read, listed=any(fields.intersection(UPDATED) for fields in wanted.values()))
         # A listing can lag, so only GetRole may say that a role has gone.
         return {id: found[id.lower()] for id in wanted if id.lower() in found}
 

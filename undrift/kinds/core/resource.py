@@ -25,6 +25,7 @@ class Live(Generic[R_co]):
     outputs: Mapping[str, Any] = field(default_factory=dict)  # besides `id`
     raw: Mapping[str, Any] = field(default_factory=dict, repr=False)  # for the kind's own writes; never stored
     busy: str = ""  # AWS is at work, so writes wait: "creating"
+    empty: bool = False  # seen to hold no data, so deleting it needs no confirmation of its own
     doomed: bool = False  # deleted, but it still describes
 
 

@@ -1,7 +1,7 @@
 """Reads the tags of a hundred resources in one call, for services that give them one resource at a time."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from undrift.kinds.core.tags import read_tags
 tag_index = Api("resourcegroupstaggingapi", prefix="tag", read=[Op("GetResources")])
 # The index lags behind the services, so it is asked only where it saves many calls, and never before a write.
 MANY = 10
+_THREADS = 8
 
 T = TypeVar("T", bound=Taggable)
 
@@ -22,12 +23,22 @@ def observe_with_tag_index(
 ) -> dict[str, Live[T] | None]:
     """An `observe_many`. `arn` is a template with `{id}`. The index omits what was never tagged, and so does this."""
     ids = {read.place.fill(arn, id=id): id for id, fields in wanted.items() if "tags" in fields}
+    if len(ids) < MANY:
+        return {}
     found: dict[str, Live[T] | None] = {}
-    # Whatever a failure leaves unread is then read by itself, and the failure is reported for the resource that has it.
-    with suppress(Exception):
-        for id, tags in _indexed(read, ids) if len(ids) >= MANY else ():
+
+    def observe(id: str, tags: dict[str, str]) -> None:
+        try:
             live = model.look(read, id, wanted[id] - {"tags"})
-            found[id] = live and replace(live, spec=live.spec.having({"tags": tags}))
+        except Exception as error:
+            if getattr(error, "throttled", False):
+                raise
+            return  # it is then read by itself, which reports the failure for this resource alone
+        found[id] = live and replace(live, spec=live.spec.having({"tags": tags}))
+
+    tagged = dict(_indexed(read, ids))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(observe, tagged, tagged.values()))
     return found
 
 
