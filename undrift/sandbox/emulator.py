@@ -4,11 +4,10 @@ import re
 from functools import cache
 from io import BytesIO
 from threading import Condition
-from types import SimpleNamespace
 from typing import Any
 
+import moto.core.errors
 import moto.core.responses
-import moto.core.serialize
 import moto.core.utils
 import moto.moto_server.werkzeug_app
 from moto.core.base_backend import AccountSpecificBackend, BackendDict
@@ -72,7 +71,7 @@ _application = DomainDispatcherApplication(create_backend_app)
 _inside: Any = moto
 
 # It warns of errors, such as AccessDenied, that AWS sends although no model lists them.
-_inside.core.serialize.warnings = SimpleNamespace(warn=lambda *args, **named: None)
+_inside.core.errors.warn = lambda *args, **named: None
 
 # What follows spares moto work that it repeats on every call or after every reset.
 _application.get_backend_for_host = cache(_application.get_backend_for_host)  # type: ignore[method-assign]

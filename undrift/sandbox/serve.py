@@ -2,8 +2,10 @@
 
 import signal
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 
 from undrift.blueprint.functions import FUNCTIONS
@@ -23,7 +25,7 @@ def serve(port: int, events: bool = True) -> None:
     with _until_stopped(), Cloud(port) as cloud, quiet():
         sandbox = Sandbox(cloud, events=events)
         _warm_up(cloud)
-        cloud.after.append(_tell)
+        cloud.after.append(partial(_tell, deque(maxlen=1000)))
         sandbox.on_fault.append(lambda fault: _say(fault.summary, fault.detail.strip().rpartition("\n")[2][:200]))
         with sandbox.running():
             print(_welcome(cloud.url, events), flush=True)
@@ -60,8 +62,8 @@ def _welcome(url: str, events: bool) -> str:
     )
 
 
-def _tell(call: Call) -> None:
-    """Prints history as it is written."""
+def _tell(told: deque[tuple[str, Action]], call: Call) -> None:
+    """Prints history as it is written, and once, though an entry may be written again."""
     if call.service != "dynamodb" or call.reads or Family.HISTORY.encode() not in call.request.get_data() or call.error:
         return
     batched = [step for steps in call.params.get("RequestItems", {}).values() for step in steps]
@@ -69,7 +71,9 @@ def _tell(call: Call) -> None:
     for item in (step["Item"] for step in steps if "Item" in step):
         with suppress(KeyError, ValueError):  # a user's own table may hold anything
             entry = Entry.model_validate_json(item["entry"]["S"])
-            if item[PARTITION_KEY]["S"].startswith(Family.HISTORY) and entry.action not in _UNTOLD:
+            news = entry.action not in _UNTOLD and (entry.id, entry.action) not in told
+            if news and item[PARTITION_KEY]["S"].startswith(Family.HISTORY):
+                told.append((entry.id, entry.action))
                 fields = ", ".join(change.field for change in entry.changes)
                 causes = dict.fromkeys(f"{one.event_name} by {one.arn.rpartition(':')[2]}" for one in entry.actors)
                 cause = ", ".join(causes) or entry.trigger
