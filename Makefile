@@ -8,7 +8,7 @@ PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 export UV_PYTHON_DOWNLOADS := never
 export UNDRIFT_CACHE := $(CURDIR)/.tools/cache
 
-.PHONY: demo test quick lint bench lock tools
+.PHONY: demo test quick lint layers bench lock tools
 
 demo: .venv/demo.stamp
 	@$(BIN)/undrift demo
@@ -19,11 +19,16 @@ test: lint tools
 quick: lint
 	$(PYTEST) -m "not slow"
 
-lint: .venv/dev.stamp
+lint: layers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+
+# import-linter reads folders, so it gets a copy with handlers/ and infra/ inside the package, as in the wheel.
+layers: .venv/dev.stamp
+	@rm -rf .tools/layout && mkdir -p .tools/layout
+	@cp -R undrift .tools/layout/ && cp -R handlers infra .tools/layout/undrift/
+	cd .tools/layout && ../../$(BIN)/lint-imports --no-logo --no-cache ../../pyproject.toml
 
 bench: .venv/dev.stamp
 	$(BIN)/python -m bench

@@ -20,6 +20,7 @@ spec:
   name: example-assets-${account}-${region}
   versioning: true
   blockPublicAccess: true
+  grants: []
   policy: {}
 ---
 apiVersion: undrift/v1

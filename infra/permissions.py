@@ -25,7 +25,7 @@ def add_role(
         policies=[CfnRole.PolicyProperty(policy_name="undrift", policy_document=inline)],
         managed_policy_arns=[policy.ref for policy in add_policies(scope, "Kinds", name, derived)] or None,
     )
-    _accept_wildcards(role, own, "It stands for the streams of its own log group or the indexes of its own table.")
+    _accept_wildcards(role, own, "It stands for its own log streams, the table's indexes or the desired state's asset.")
     return role
 
 
@@ -52,6 +52,8 @@ def _spelled(value: object) -> str:
     match value:
         case {"Fn::Join": [_, parts]}:
             return "".join(map(_spelled, parts))
+        case {"Fn::Sub": text}:
+            return str(text).replace("${", "<").replace("}", ">")
         case {"Ref": name}:
             return f"<{name}>"
     return str(value)

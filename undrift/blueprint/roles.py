@@ -23,7 +23,11 @@ TABLE_WRITES = (
 _SEND = ("sqs:GetQueueUrl", "sqs:SendMessage")
 _RECEIVE = ("sqs:ChangeMessageVisibility", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage")
 _LOG = ("logs:CreateLogStream", "logs:PutLogEvents")
-_OWN_SERVICES = ("cloudtrail", "dynamodb", "events", "iam", "lambda", "logs", "s3", "sns", "sqs")
+_OWN_READS = {
+    "Describe": ("cloudtrail", "dynamodb", "events", "logs"),
+    "Get": ("cloudtrail", "dynamodb", "iam", "lambda", "logs", "s3", "sns", "sqs"),
+    "List": ("cloudtrail", "dynamodb", "events", "iam", "lambda", "logs", "s3", "sns", "sqs"),
+}
 
 
 def allow(actions: Sequence[str], resources: Sequence[str], condition: Statement | None = None) -> Statement:
@@ -86,7 +90,7 @@ def estate_statements(
 
 
 def _notify(arns: Arns, slack_secret: str) -> list[Statement]:
-    notices = ["dynamodb:DeleteItem", "dynamodb:GetItem", "dynamodb:UpdateItem"]
+    notices = ["dynamodb:DeleteItem", "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:UpdateItem"]
     return [
         allow(notices, [arns.table], only_items(Family.NOTICE)),
         allow(["sns:Publish"], [arns.topic]),
@@ -98,7 +102,7 @@ def _notify(arns: Arns, slack_secret: str) -> list[Statement]:
 def _self_protection(arns: Arns) -> list[Statement]:
     """Denies all but reading and its daily work, so that a kind added later is covered too."""
     deployment, place = arns.deployment, arns.deployment.place
-    reads = [f"{service}:{verb}*" for service in _OWN_SERVICES for verb in ("Describe", "Get", "List")]
+    reads = [f"{service}:{verb}*" for verb, services in _OWN_READS.items() for service in services]
     deny = {"Effect": "Deny", "NotAction": sorted({*reads, *TABLE_READS, *TABLE_WRITES, *_SEND, *_RECEIVE, *_LOG})}
     name = deployment.name
     # By name and not by our tag: whoever could tag a resource could then switch its repairs off.

@@ -1,0 +1,118 @@
+"""The real `cdk bootstrap` and `cdk deploy`, and the bundled functions under their own roles."""
+
+import json
+import os
+import shutil
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import boto3
+import pytest
+
+from tests.infra.ministack import ACCOUNT, REGION, eventually, ministack
+from tests.infra.tools import ROOT, cdk
+from undrift.deployment import Deployment, Function
+from undrift.place import Place
+
+pytestmark = pytest.mark.slow
+
+DEPLOYMENT = Deployment(Place(ACCOUNT, REGION))
+GROUP, BUCKET, QUEUE = "example/SecurityGroup/web", "example/Bucket/assets", "example/Queue/orders"
+SOURCE = "test.ec2"  # ministack refuses `aws.*` from a client, as AWS does
+INTRUDER = f"arn:aws:iam::{ACCOUNT}:user/intruder"
+
+
+class Deployed:
+    def __init__(self):
+        from undrift.engine.runtime import Runtime
+
+        self.session = boto3.Session()
+        self.client = self.session.client
+        self.store = Runtime.connect(self.session, DEPLOYMENT).store
+
+    def state(self, address):
+        return self.store.resources.get(address).status.state
+
+    def repair(self, address):
+        return eventually(lambda: [entry for entry in self.store.history.of(address) if entry.action == "repaired"])[0]
+
+
+@pytest.fixture(scope="module")
+def deployed(tmp_path_factory):
+    project = tmp_path_factory.mktemp("project")
+    shutil.copy(ROOT / "cdk.json", project)
+    shutil.copytree(ROOT / "desired_state", project / "desired_state")
+    with ministack(tmp_path_factory.mktemp("ministack")) as clients, pytest.MonkeyPatch.context() as environment:
+        for name in [name for name in os.environ if name.startswith("AWS_ENDPOINT_URL")]:
+            environment.delenv(name)
+        for name, value in clients.items():
+            environment.setenv(name, value)
+        cdk("bootstrap", f"aws://{ACCOUNT}/{REGION}", cwd=tmp_path_factory.mktemp("empty"))
+        app = f'"{sys.executable}" "{Path(__file__).with_name("emulated_app.py")}"'
+        cdk("deploy", "--app", app, "--require-approval", "never", cwd=project)
+        deployed = Deployed()
+        eventually(lambda: all(deployed.state(address) == "InSync" for address in (GROUP, BUCKET, QUEUE)))
+        yield deployed
+
+
+def test_a_plain_deploy_loads_the_desired_state_and_the_worker_creates_it(deployed):
+    bucket = f"example-assets-{ACCOUNT}-{REGION}"
+    assert deployed.client("s3").get_bucket_versioning(Bucket=bucket)["Status"] == "Enabled"
+
+
+def test_a_change_is_reverted_from_its_event(deployed):
+    ec2, events = deployed.client("ec2"), deployed.client("events")
+    pattern = json.loads(events.describe_rule(Name="undrift-ec2")["EventPattern"])
+    events.put_rule(Name="undrift-ec2", EventPattern=json.dumps(pattern | {"source": [*pattern["source"], SOURCE]}))
+    group = deployed.store.resources.get(GROUP).status.id
+    ssh = {"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+    ec2.authorize_security_group_ingress(GroupId=group, IpPermissions=[ssh])
+    record = {
+        "eventSource": "ec2.amazonaws.com",
+        "eventName": "AuthorizeSecurityGroupIngress",
+        "eventID": "5f0c0a52-0000-4000-8000-000000000001",
+        "eventTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "awsRegion": REGION,
+        "recipientAccountId": ACCOUNT,
+        "userIdentity": {"type": "IAMUser", "arn": INTRUDER, "accountId": ACCOUNT},
+        "requestParameters": {"groupId": group},
+    }
+    entry = {"Source": SOURCE, "DetailType": "AWS API Call via CloudTrail", "Detail": json.dumps(record)}
+    events.put_events(Entries=[entry])
+
+    repair = deployed.repair(GROUP)
+
+    assert (repair.trigger, [actor.arn for actor in repair.actors]) == ("event", [INTRUDER])
+    rules = ec2.describe_security_groups(GroupIds=[group])["SecurityGroups"][0]["IpPermissions"]
+    assert [rule["FromPort"] for rule in rules] == [443]
+
+
+def test_a_change_with_no_event_is_reverted_by_the_sweep(deployed):
+    sqs = deployed.client("sqs")
+    url = sqs.get_queue_url(QueueName="example-orders")["QueueUrl"]
+    sqs.set_queue_attributes(QueueUrl=url, Attributes={"VisibilityTimeout": "5"})
+    started = deployed.client("lambda").invoke(FunctionName=DEPLOYMENT.function(Function.SWEEP), Payload=b"{}")
+    assert "FunctionError" not in started, started["Payload"].read()
+
+    assert deployed.repair(QUEUE).trigger == "sweep"
+    attributes = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["VisibilityTimeout"])["Attributes"]
+    assert attributes == {"VisibilityTimeout": "60"}
+
+
+def test_the_tick_runs_under_its_role(deployed):
+    ticked = deployed.client("lambda").invoke(FunctionName=DEPLOYMENT.function(Function.TICK), Payload=b"{}")
+    assert "FunctionError" not in ticked, ticked["Payload"].read()
+
+
+def test_iam_is_enforced_so_a_worker_without_its_kinds_policy_cannot_repair(deployed):
+    iam, role = deployed.client("iam"), DEPLOYMENT.role(Function.WORKER)
+    for policy in iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"]:
+        iam.detach_role_policy(RoleName=role, PolicyArn=policy["PolicyArn"])
+    bucket, s3 = f"example-assets-{ACCOUNT}-{REGION}", deployed.client("s3")
+    s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Suspended"})
+    deployed.client("lambda").invoke(FunctionName=DEPLOYMENT.function(Function.SWEEP), Payload=b"{}")
+
+    eventually(lambda: "AccessDenied" in deployed.store.resources.get(BUCKET).status.reason)
+
+    assert s3.get_bucket_versioning(Bucket=bucket)["Status"] == "Suspended"

@@ -1,0 +1,172 @@
+"""What the templates hold, from two deployments that between them use every option."""
+
+import json
+import zipfile
+from fnmatch import fnmatchcase
+
+import pytest
+
+from tests.infra.tools import OFFLINE, ROOT
+from undrift.blueprint.alarms import alarms
+from undrift.blueprint.quotas import MANAGED_POLICY, size
+from undrift.blueprint.rules import event_rules
+from undrift.deployment import COMPONENT_TAG, Deployment
+from undrift.errors import UndriftError
+from undrift.infra import bundle
+from undrift.infra.options import Options
+from undrift.kinds import NAMES
+from undrift.place import Place
+
+pytestmark = pytest.mark.slow
+
+ACCOUNT = "111122223333"
+LONGEST = "a-name-of-20-letters"
+VARIANTS = {
+    # With no account, as in a synth without credentials.
+    "full": (None, "ap-southeast-2", {"name": LONGEST, "kinds": "all", "trail": True, "slack_secret": "ops/slack"}),
+    "watching": (ACCOUNT, "us-east-1", {"kinds": "all", "access": "read-only", "loader": False}),
+}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("assembly")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in OFFLINE.items():
+            patch.setenv(name, value)
+        patch.setattr(bundle, "build", lambda archive, _: zipfile.ZipFile(archive, "w").close())
+        from aws_cdk import App, Environment, Stack, Validations
+        from cdk_nag import AwsSolutionsChecks
+
+        from undrift.infra.construct import Undrift
+
+        app = App(outdir=str(folder))
+        Validations.of(app).add_plugins(AwsSolutionsChecks(app))
+        for name, (account, region, options) in VARIANTS.items():
+            stack = Stack(app, name, env=Environment(account=account, region=region))
+            Undrift(stack, "Undrift", Options(desired_state=ROOT / "desired_state", **options))
+        app.synth()
+    return folder
+
+
+def resources(out, stack, type="*"):
+    (path,) = out.glob(f"{stack}.template.json")
+    found = json.loads(path.read_text())["Resources"]
+    return {id: resource for id, resource in found.items() if fnmatchcase(resource["Type"], type)}
+
+
+def properties(out, stack, type):
+    return [resource["Properties"] for resource in resources(out, stack, type).values()]
+
+
+def test_cdk_nag_finds_nothing(out):
+    reports = json.loads((out / "validation-report.json").read_text())["pluginReports"]
+    assert [violation for report in reports for violation in report["violations"]] == []
+
+
+def test_cfn_lint_finds_nothing(out):
+    from cfnlint.api import ManualArgs, lint
+
+    templates = list(out.glob("*.template.json"))
+    assert len(templates) == 4
+    config = ManualArgs(regions=["us-east-1"], ignore_checks=["W3005"])  # CDK repeats a reference as a dependency
+    assert [f"{path.name}: {match}" for path in templates for match in lint(path.read_text(), config=config)] == []
+
+
+def test_an_upgrade_never_replaces_the_table(out):
+    ((id, table),) = resources(out, "watching", "AWS::DynamoDB::Table").items()
+    assert id == "UndriftTable942F4852"
+    assert table["Properties"]["TableName"] == "undrift"
+    assert table["Properties"]["KeySchema"] == [
+        {"AttributeName": "pk", "KeyType": "HASH"},
+        {"AttributeName": "sk", "KeyType": "RANGE"},
+    ]
+
+
+def test_the_table_is_kept_and_can_be_recovered(out):
+    (table,) = resources(out, "watching", "AWS::DynamoDB::Table").values()
+    assert (table["DeletionPolicy"], table["UpdateReplacePolicy"]) == ("Retain", "Retain")
+    assert table["Properties"]["DeletionProtectionEnabled"]
+    assert table["Properties"]["PointInTimeRecoverySpecification"] == {"PointInTimeRecoveryEnabled": True}
+    assert table["Properties"]["TimeToLiveSpecification"] == {"AttributeName": "expires", "Enabled": True}
+
+
+def test_everything_that_takes_a_tag_has_ours(out):
+    untagged = {
+        resource["Type"].removeprefix("AWS::")
+        for stack in ("full", "*forwarder", "*nested")
+        for resource in resources(out, stack).values()
+        if {"Key": COMPONENT_TAG, "Value": LONGEST} not in resource["Properties"].get("Tags", [])
+    }
+    policies = {"IAM::ManagedPolicy", "Lambda::Permission", "S3::BucketPolicy", "SNS::TopicPolicy", "SQS::QueuePolicy"}
+    assert untagged == {*policies, "Custom::UndriftDesiredState"}
+
+
+def test_the_deployed_patterns_are_the_blueprint_s(out):
+    rules = properties(out, "watching", "AWS::Events::Rule")
+    deployed = {rule["Name"]: rule["EventPattern"] for rule in rules if "EventPattern" in rule}
+    assert deployed == event_rules(Deployment(Place(ACCOUNT, "us-east-1")), NAMES)
+    schedules = {rule["Name"]: rule["ScheduleExpression"] for rule in rules if "ScheduleExpression" in rule}
+    assert schedules == {"undrift-sweep": "rate(10 minutes)", "undrift-tick": "rate(1 minute)"}
+
+
+def test_what_cannot_be_delivered_is_kept(out):
+    rules = [rule for stack in ("full", "*forwarder") for rule in properties(out, stack, "AWS::Events::Rule")]
+    assert all("DeadLetterConfig" in target for rule in rules for target in rule["Targets"])
+    queues = properties(out, "watching", "AWS::SQS::Queue")
+    assert {queue["QueueName"]: queue["VisibilityTimeout"] for queue in queues if "RedrivePolicy" in queue} == {
+        "undrift-work": 720,
+        "undrift-shards": 720,
+        "undrift-notices": 360,
+    }
+    sources = properties(out, "watching", "AWS::Lambda::EventSourceMapping")
+    assert [source["FunctionResponseTypes"] for source in sources] == [["ReportBatchItemFailures"]] * 3
+
+
+def test_read_only_access_reaches_the_policy_and_the_functions(out):
+    policies = {p["ManagedPolicyName"]: p["PolicyDocument"] for p in properties(out, "watching", "*ManagedPolicy")}
+    assert policies["undrift-us-east-1-worker"] == policies["undrift-us-east-1-sweep"]
+    functions = properties(out, "watching", "AWS::Lambda::Function")
+    assert {function["Environment"]["Variables"]["UNDRIFT_ACCESS"] for function in functions} == {"read-only"}
+    assert all(size(document) <= MANAGED_POLICY for document in policies.values())
+
+
+def test_iam_events_are_forwarded_only_to_another_region(out):
+    stacks = json.loads((out / "manifest.json").read_text())["artifacts"]
+    (name,) = [name for name in stacks if name.endswith("forwarder")]
+    assert name == f"{LONGEST}-ap-southeast-2-forwarder"
+    assert stacks[name]["environment"].endswith("/us-east-1")
+    rules = properties(out, name, "AWS::Events::Rule")
+    assert "aws.iam" in {rule["EventPattern"]["source"][0] for rule in rules}
+    assert all("events:ap-southeast-2:" in json.dumps(rule["Targets"][0]["Arn"]) for rule in rules)
+
+
+def test_the_loader_deploys_last_and_can_be_left_out(out):
+    everything = resources(out, "full")
+    ((id, loader),) = resources(out, "full", "AWS::CloudFormation::Stack").items()
+    assert set(loader["DependsOn"]) == everything.keys() - {id}
+    assert not resources(out, "watching", "AWS::CloudFormation::Stack")
+
+
+def test_the_trail_is_optional_and_logs_writes_everywhere(out):
+    (trail,) = properties(out, "full", "AWS::CloudTrail::Trail")
+    assert [trail[key] for key in ("IsLogging", "IsMultiRegionTrail", "IncludeGlobalServiceEvents")] == [True] * 3
+    assert not resources(out, "watching", "AWS::CloudTrail::Trail")
+
+
+def test_every_alarm_notifies_the_topic_and_silence_rings_the_tick_s(out):
+    deployed = {alarm["AlarmName"]: alarm for alarm in properties(out, "watching", "AWS::CloudWatch::Alarm")}
+    assert deployed.keys() == {f"undrift-{name}" for name in alarms(Deployment(Place(ACCOUNT, "us-east-1")))}
+    topic = f"arn:aws:sns:us-east-1:{ACCOUNT}:undrift-notices"
+    assert all(alarm["AlarmActions"] == [topic] for alarm in deployed.values())
+    assert [name for name in deployed if deployed[name]["TreatMissingData"] == "breaching"] == ["undrift-tick-stopped"]
+
+
+@pytest.mark.usefixtures("out")
+def test_a_stack_without_a_region_is_refused():
+    from aws_cdk import App, Stack
+
+    from undrift.infra.construct import Undrift
+
+    with pytest.raises(UndriftError, match="needs a region"):
+        Undrift(Stack(App(), "Anywhere"), "Undrift")
