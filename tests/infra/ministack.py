@@ -2,11 +2,13 @@
 
 import ipaddress
 import os
+import shutil
 import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from signal import SIGKILL
 
 from cryptography import x509
@@ -18,11 +20,11 @@ from tests.infra.tools import tool
 HOST, ACCOUNT, REGION = "127.0.0.1", "000000000000", "us-east-1"
 
 
-def eventually(check, seconds=90):
+def eventually(check, why=lambda: "it never came true", seconds=90):
     """Other processes do the work here, so there is no clock to move."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
-        assert time.monotonic() < deadline, "it never came true"
+        assert time.monotonic() < deadline, why()
         time.sleep(0.2)
     return result
 
@@ -55,7 +57,8 @@ def ministack(folder):
         "IOT_MTLS_ENABLED": "0",
         "TMPDIR": str(folder),
     }
-    command = [tool("ministack/bin/python"), "-m", "hypercorn", "ministack.app:app", "--bind", f"{HOST}:{port}"]
+    command = [tool("ministack/bin/python"), "-m", "hypercorn", "mended:app", "--bind", f"{HOST}:{port}"]
+    shutil.copy(Path(__file__).with_name("mended_ministack.py"), folder / "mended.py")
     with (folder / "ministack.log").open("w") as log:
         process = subprocess.Popen(
             [*command, "--certfile", certificate, "--keyfile", key],

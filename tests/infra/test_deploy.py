@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import boto3
 import pytest
+from botocore.exceptions import ClientError
 
 from tests.infra.ministack import ACCOUNT, REGION, eventually, ministack
 from tests.infra.tools import ROOT, cdk
@@ -31,8 +33,9 @@ class Deployed:
         self.client = self.session.client
         self.store = Runtime.connect(self.session, DEPLOYMENT).store
 
-    def state(self, address):
-        return self.store.resources.get(address).status.state
+    def unsettled(self):
+        statuses = {address: self.store.resources.get(address).status for address in (GROUP, BUCKET, QUEUE)}
+        return {address: status.reason for address, status in statuses.items() if status.state != "InSync"}
 
     def repair(self, address):
         return eventually(lambda: [entry for entry in self.store.history.of(address) if entry.action == "repaired"])[0]
@@ -49,10 +52,10 @@ def deployed(tmp_path_factory):
         for name, value in clients.items():
             environment.setenv(name, value)
         cdk("bootstrap", f"aws://{ACCOUNT}/{REGION}", cwd=tmp_path_factory.mktemp("empty"))
-        app = f'"{sys.executable}" "{Path(__file__).with_name("emulated_app.py")}"'
+        app = shlex.join([sys.executable, str(Path(__file__).with_name("emulated_app.py"))])
         cdk("deploy", "--app", app, "--require-approval", "never", cwd=project)
         deployed = Deployed()
-        eventually(lambda: all(deployed.state(address) == "InSync" for address in (GROUP, BUCKET, QUEUE)))
+        eventually(lambda: not deployed.unsettled(), deployed.unsettled)
         yield deployed
 
 
@@ -98,6 +101,12 @@ def test_a_change_with_no_event_is_reverted_by_the_sweep(deployed):
     assert deployed.repair(QUEUE).trigger == "sweep"
     attributes = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["VisibilityTimeout"])["Attributes"]
     assert attributes == {"VisibilityTimeout": "60"}
+
+
+def test_not_even_an_administrator_can_send_the_worker_a_message(deployed):
+    sqs = deployed.client("sqs")
+    with pytest.raises(ClientError, match="AccessDenied"):
+        sqs.send_message(QueueUrl=sqs.get_queue_url(QueueName="undrift-work")["QueueUrl"], MessageBody="{}")
 
 
 def test_the_tick_runs_under_its_role(deployed):
