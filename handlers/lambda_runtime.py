@@ -1,0 +1,71 @@
+"""What the entry points share: the runtime that the environment describes, the log, metrics and batch replies."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import boto3
+from aws_lambda_powertools import Logger
+from aws_lambda_powertools.logging.utils import copy_config_to_registered_loggers
+from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
+from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from undrift.deployment import METRICS_NAMESPACE, Deployment
+from undrift.engine.runtime import Runtime
+from undrift.place import Place
+
+Event = dict[str, Any]
+Handle = Callable[[Event, LambdaContext, Runtime], Any]
+
+logger = Logger(service="undrift-lambda")
+
+
+@cache
+def _runtime() -> Runtime:
+    copy_config_to_registered_loggers(logger, include={"undrift"})
+    env = os.environ
+    return Runtime.connect(
+        boto3.Session(),
+        Deployment(Place(env["UNDRIFT_ACCOUNT"], env["AWS_REGION"]), env["UNDRIFT_DEPLOYMENT"]),
+        kinds=[name for name in env["UNDRIFT_KINDS"].split(",") if name],
+        read_only=env["UNDRIFT_ACCESS"] != "read-write",
+        slack_secret=env.get("UNDRIFT_SLACK_SECRET", ""),
+    )
+
+
+def entry_point(handle: Handle) -> Callable[[Event, LambdaContext], Any]:
+    # Events are never logged: their request parameters may hold secrets.
+    @logger.inject_lambda_context(log_event=False)
+    def handler(event: Event, context: LambdaContext) -> Any:
+        return handle(event, context, _runtime())
+
+    return handler  # type: ignore[no-any-return]
+
+
+def time_check(context: LambdaContext, margin: float) -> Callable[[], bool]:
+    return lambda: context.get_remaining_time_in_millis() > margin * 1000
+
+
+def emit(runtime: Runtime, values: Mapping[str, float | list[float]]) -> None:
+    metrics = EphemeralMetrics(namespace=METRICS_NAMESPACE, service=runtime.deployment.name)
+    for name, value in values.items():
+        for point in value if isinstance(value, list) else [value]:
+            metrics.add_metric(name, MetricUnit.Seconds if name.startswith("Seconds") else MetricUnit.Count, point)
+    metrics.flush_metrics()
+
+
+def each_message(event: Event, context: LambdaContext, process: Callable[[SQSRecord], object]) -> Any:
+    """Reports only the messages for which `process` raises, so that one bad message never holds up its batch."""
+
+    def logged(record: SQSRecord) -> None:
+        try:
+            process(record)
+        except Exception as error:
+            logger.warning("A message failed", message_id=record.message_id, error=f"{type(error).__name__}: {error}")
+            raise
+
+    processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
+    return process_partial_response(event, logged, processor, context)

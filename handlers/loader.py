@@ -1,0 +1,51 @@
+"""The loader: a custom resource that stores desired_state/ at each `cdk deploy`. It never writes to a resource."""
+
+import io
+import json
+import tempfile
+import urllib.request
+import zipfile
+from pathlib import Path
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from undrift.engine.apply import apply
+from undrift.engine.desired import StoredLookup
+from undrift.engine.runtime import Runtime
+from undrift.engine.vetting import Confirmation
+from undrift.handlers.lambda_runtime import Event, entry_point, logger
+from undrift.manifests.loading import load
+
+
+def handle(event: Event, context: LambdaContext, runtime: Runtime) -> None:
+    reply = {"Status": "SUCCESS", "Reason": ""}
+    try:
+        # Deleting the stack must leave the desired state, and everything that it manages, as they are.
+        if event["RequestType"] != "Delete":
+            _load(runtime, event["ResourceProperties"])
+    except Exception as error:
+        logger.exception("desired_state was not loaded")
+        reply = {
+            "Status": "FAILED",
+            "Reason": str(error).replace("give --allow", "deploy with -c undrift:allow=")[:600],
+        }
+    # A new physical id would make CloudFormation send a Delete for the old one.
+    reply["PhysicalResourceId"] = event.get("PhysicalResourceId", f"{runtime.deployment.name}-desired-state")
+    reply |= {key: event[key] for key in ("StackId", "RequestId", "LogicalResourceId")}
+    request = urllib.request.Request(
+        event["ResponseURL"], json.dumps(reply).encode(), {"Content-Type": ""}, method="PUT"
+    )
+    urllib.request.urlopen(request, timeout=30).close()
+
+
+def _load(runtime: Runtime, properties: Event) -> None:
+    asset = runtime.clients.get("s3").get_object(Bucket=properties["Bucket"], Key=properties["Key"])["Body"].read()
+    with tempfile.TemporaryDirectory() as folder:
+        zipfile.ZipFile(io.BytesIO(asset)).extractall(folder)
+        bundle = load([Path(folder)], home=runtime.home, stored=StoredLookup(runtime.store)).bundle
+    allow = [Confirmation(name) for name in properties.get("Allow", [])]
+    proposal = apply(runtime, bundle, properties["Source"], commit=properties.get("Commit") or None, allow=allow)
+    logger.info("Loaded desired_state", summary=proposal.revision.summary)
+
+
+handler = entry_point(handle)

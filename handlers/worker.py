@@ -1,0 +1,31 @@
+"""The worker: reconciles the resources that events and due times name."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSEvent, SQSRecord
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from undrift.engine.runtime import Runtime
+from undrift.engine.work import work
+from undrift.handlers.lambda_runtime import Event, each_message, emit, entry_point, logger, time_check
+from undrift.store.history import Action
+
+
+def handle(event: Event, context: LambdaContext, runtime: Runtime) -> Any:
+    messages = {record.message_id: record.body for record in SQSEvent(event).records}
+    worked = work(runtime, messages, time_check(context, 60))
+    for entry in worked.entries:
+        fields, actors = [change.field for change in entry.changes], [actor.arn for actor in entry.actors]
+        logger.info(entry.action.value, address=entry.address, trigger=entry.trigger, fields=fields, actors=actors)
+    repairs = [entry for entry in worked.entries if entry.action in (Action.REPAIRED, Action.RECREATED)]
+    seconds = [entry.closed - entry.opened for entry in repairs if entry.closed and entry.opened]
+    emit(runtime, {"Events": worked.events, "Repairs": len(repairs), "SecondsToRepair": seconds})
+
+    def settle(record: SQSRecord) -> None:
+        if error := worked.errors.get(record.message_id):
+            raise error
+
+    return each_message(event, context, settle)
+
+
+handler = entry_point(handle)

@@ -1,0 +1,128 @@
+"""Changes desired state, all or nothing: propose a revision, vet it, stage it, and move the source's head."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from undrift.engine.difference import Difference, difference
+from undrift.engine.rollout import Progress, roll_out
+from undrift.engine.runtime import Runtime
+from undrift.engine.vetting import Confirmation, Unconfirmed, confirmations, vet
+from undrift.errors import UndriftError
+from undrift.manifests.model import NAME, Bundle, Manifest
+from undrift.store.history import new_id
+from undrift.store.resources import Item
+from undrift.store.sources import Accepted, Head, Revision
+from undrift.store.table import MAX_TRANSACTION, batches
+
+
+class Raced(UndriftError):
+    """Another apply got in first. Nothing of this one was stored."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    head: Head | None  # what it was planned against
+    before: Revision | None
+    revision: Revision
+    items: Mapping[str, Item]  # of every source
+    difference: Difference
+    confirmations: Mapping[Confirmation, list[str]]  # each with the addresses that call for it
+
+    @property
+    def changes_settings(self) -> bool:
+        return self.revision.settings != (self.before.settings if self.before else None)
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.difference) or self.changes_settings
+
+
+def apply(
+    runtime: Runtime,
+    bundle: Bundle,
+    source: str = "default",
+    *,
+    prune: bool = True,
+    commit: str | None = None,
+    allow: Collection[Confirmation] = (),
+) -> Proposal:
+    proposal = propose(runtime, bundle, source, prune=prune, commit=commit)
+    store_proposal(runtime, proposal, allow)
+    return proposal
+
+
+def propose(
+    runtime: Runtime,
+    bundle: Bundle,
+    source: str,
+    *,
+    prune: bool = True,
+    commit: str | None = None,
+    command: str = "apply",
+) -> Proposal:
+    """Reads the table and writes nothing. Without `prune`, what the source holds and the bundle lacks is kept."""
+    head, before = current(runtime, source)
+    kept = before if before and not prune else None
+    resources = (kept.resources if kept else {}) | bundle.resources
+    accepted = {}
+    for address, fields in (before.accepted if before else {}).items():
+        if address in bundle.resources:
+            resources[address], fields = _with_accepted(resources[address], fields)
+        if address in resources and fields:
+            accepted[address] = fields
+    revision = Revision(
+        id=new_id(),
+        source=source,
+        by=runtime.caller(command),
+        commit=commit,
+        resources=resources,
+        settings=bundle.settings or (kept.settings if kept else None),
+        accepted=accepted,
+    )
+    return vetted(runtime, head, before, revision, dropping=command == "delete")
+
+
+def current(runtime: Runtime, source: str) -> tuple[Head | None, Revision | None]:
+    if not re.fullmatch(NAME, source):
+        raise UndriftError(f"A source's name has up to 100 letters, digits, - and _, so {source!r} cannot be one.")
+    head = runtime.store.sources.head(source)
+    return head, runtime.store.sources.revision(head) if head else None
+
+
+def vetted(
+    runtime: Runtime, head: Head | None, before: Revision | None, revision: Revision, *, dropping: bool = False
+) -> Proposal:
+    items = runtime.store.resources.all()
+    changed = difference(runtime, revision, items)
+    vet(runtime, revision, items, changed)
+    revision.summary = f"{str(changed).capitalize()}."
+    return Proposal(head, before, revision, items, changed, confirmations(revision, items, changed, dropping=dropping))
+
+
+def store_proposal(
+    runtime: Runtime,
+    proposal: Proposal,
+    allow: Collection[Confirmation] = (),
+    progress: Progress = lambda done, total: None,
+) -> None:
+    """Until the head moves, nothing has changed. Once it has, the tick finishes whatever this does not."""
+    store, revision, source = runtime.store, proposal.revision, proposal.revision.source
+    if unconfirmed := {what: why for what, why in proposal.confirmations.items() if what not in allow}:
+        raise Unconfirmed(unconfirmed)
+    new = [*proposal.difference.added, *proposal.difference.moved]
+    for batch in batches(new, MAX_TRANSACTION):
+        if not store.table.attempt(*(store.resources.reserving(a, source, runtime.clock()) for a in batch)):
+            raise Raced(f"Another apply has just taken an address that source {source} declares. Nothing was stored.")
+    store.sources.stage(revision)
+    if not store.table.attempt(store.sources.committing(revision, proposal.head, runtime.clock())):
+        store.sources.expire(source, revision.id, runtime.clock() + 86_400)
+        raise Raced(f"Source {source} changed after this plan was made, so nothing was stored. Apply again.")
+    roll_out(runtime, source, progress=progress)
+
+
+def _with_accepted(manifest: Manifest, fields: Mapping[str, Accepted]) -> tuple[Manifest, dict[str, Accepted]]:
+    """An accepted value outlives a re-apply of the value that it superseded, and gives way to any other."""
+    standing = {name: accepted for name, accepted in fields.items() if manifest.spec.get(name) == accepted.superseded}
+    spec = manifest.spec | {name: accepted.value for name, accepted in standing.items()}
+    return manifest.model_copy(update={"spec": {k: v for k, v in spec.items() if v is not None}}), standing

@@ -1,0 +1,81 @@
+"""What a manifest asks for now: its references resolved, and the fields that it ignores taken out."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from undrift.kinds.core import KEYED, Fields, Live, Part, Read, Resource
+from undrift.manifests.model import Manifest
+from undrift.manifests.references import Known, Lookup, resolve
+from undrift.place import Place
+from undrift.store.resources import Item
+from undrift.store.store import Store
+
+
+class StoredLookup:
+    """Resolves references from the table, reading each item once. None marks an address known to be absent."""
+
+    def __init__(self, store: Store, items: Mapping[str, Item | None] | None = None) -> None:
+        self.store, self.items = store, dict(items or {})
+
+    def __call__(self, addresses: Collection[str]) -> dict[str, Known]:
+        if unread := [address for address in addresses if address not in self.items]:
+            self.items |= dict.fromkeys(unread) | self.store.resources.get_many(unread)
+        items = (self.items[address] for address in addresses)
+        return {item.address: Known(item.manifest, item.status.outputs) for item in items if item}
+
+
+@dataclass(frozen=True)
+class Desired:
+    manifest: Manifest
+    place: Place
+    spec: Resource  # all that is declared and known, ignored fields included
+    pending: Mapping[str, str]  # from a field to the reference that it waits for
+
+    @classmethod
+    def of(cls, manifest: Manifest, home: Place, lookup: Lookup) -> Self:
+        resolved = resolve(manifest, home, lookup)
+        return cls(manifest, manifest.place(home), resolved.spec, resolved.pending)
+
+    @property
+    def model(self) -> type[Resource]:
+        return type(self.spec)
+
+    @property
+    def adopted_id(self) -> str | None:
+        adopt = self.manifest.control.adopt
+        return (self.model.identify(adopt) or adopt) if isinstance(adopt, str) else None
+
+    def unknown_at_creation(self) -> dict[str, str]:
+        needed = self.model.creation_fields()
+        return {field: reference for field, reference in self.pending.items() if field in needed}
+
+    def fields(self, setup: Collection[str] = ()) -> Fields:
+        """Those to read."""
+        return self._enforced(setup).managed() | frozenset(self.pending)
+
+    def against(self, read: Read, live: Live[Any], setup: Collection[str] = ()) -> Resource:
+        """The value to compare with this live resource. Fields in `setup` count even where they are ignored."""
+        want = self._enforced(setup)
+        required = [field for field, name in want.attributes().items() if type(want).model_fields[name].is_required()]
+        borrowed = [field for field in required if want.get(field) is None]
+        if "name" in required and "name" not in self.manifest.spec and self.adopted_id:
+            borrowed.append("name")  # metadata.name says nothing about a resource adopted by its id
+        return want.having({field: live.spec.get(field) for field in borrowed}).align(read, live)
+
+    def _enforced(self, setup: Collection[str]) -> Resource:
+        spec = self.spec
+        for path in self.manifest.control.ignore:
+            field, _, key = path.partition(".")
+            value = spec.get(field)
+            if field in setup or value is None:
+                continue
+            if key and field in spec.fields_with(KEYED):
+                value = {name: inner for name, inner in value.items() if name != key} or None
+            elif key and isinstance(value, Part):
+                names = [name for name, info in type(value).model_fields.items() if (info.alias or name) == key]
+                value = value.model_copy(update=dict.fromkeys(names))
+            else:
+                value = None
+            spec = spec.having({field: value})
+        return spec

@@ -1,0 +1,83 @@
+"""Sends work to the queues. For anything with a due time this is only the fast path, and it may fail quietly."""
+
+import json
+import logging
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift.aws.clients import Clients
+from undrift.deployment import Function, Lane
+from undrift.store.notices import Notice
+from undrift.store.resources import resource_key
+from undrift.store.table import Busy, Key, batches
+
+MARK = "undrift"  # every message of our own has this key, and no EventBridge event does
+# Lambda drops a chain of about 16 invocations. Past this many, the tick starts a new one.
+MAX_HOPS = 8
+_MAX_DELAY = 120  # the tick is near enough for anything later
+_REQUEUE = 100
+_INLINE_NOTICE = 20_000
+
+log = logging.getLogger("undrift")
+
+
+class Lanes:
+    def __init__(self, clients: Clients, clock: Callable[[], float], *, through_tick: bool) -> None:
+        self.clients, self.clock, self.through_tick = clients, clock, through_tick
+        self._urls: dict[Lane, str] = {}
+        self._queued: dict[tuple[Key, float], float] = {}
+
+    def look(self, addresses: Iterable[str], *, after: float = 0, hops: int = 0) -> None:
+        """Ask for a look at resources whose items already say that one is due."""
+        if self.through_tick:
+            self.hurry(map(resource_key, addresses))
+        elif hops < MAX_HOPS and after <= _MAX_DELAY:
+            self._try(Lane.WORK, [{"look": address, "hops": hops} for address in addresses], after)
+
+    def notices(self, notices: Iterable[Notice]) -> None:
+        """A small notice travels whole, which saves the notifier a read."""
+        stored = ((notice.key, notice.stored()) for notice in notices)
+        bodies = [{"key": key} | ({"notice": text} if len(text) < _INLINE_NOTICE else {}) for key, text in stored]
+        self._try(Lane.NOTICES, bodies)
+
+    def hurry(self, keys: Iterable[Key]) -> None:
+        """Have the tick see to these items now. Its index of due items may not show them yet."""
+        try:
+            for batch in batches(keys, 500):
+                self.invoke(Function.TICK, {"keys": batch})
+        except (BotoCoreError, ClientError) as error:
+            log.warning("The tick could not be started now, so this takes effect within a minute: %s", error)
+
+    def invoke(self, function: Function, payload: Mapping[str, Any]) -> None:
+        name = self.clients.deployment.function(function)
+        self.clients.get("lambda").invoke(FunctionName=name, InvocationType="Event", Payload=json.dumps(payload))
+
+    def not_queued_lately(self, due: Iterable[tuple[Key, float]]) -> list[Key]:
+        """Keeps each tick from queueing a whole backlog again. Forgetting it costs only repeated messages."""
+        now = self.clock()
+        self._queued = {work: time for work, time in self._queued.items() if now - time < _REQUEUE}
+        fresh = [work for work in due if work not in self._queued]
+        self._queued |= dict.fromkeys(fresh, now)
+        return [key for key, _ in fresh]
+
+    def send(self, lane: Lane, bodies: Iterable[Mapping[str, Any]], after: float = 0) -> None:
+        sqs = self.clients.get("sqs")
+        for batch in batches(bodies, 10):
+            if lane not in self._urls:
+                self._urls[lane] = sqs.get_queue_url(QueueName=self.clients.deployment.queue(lane))["QueueUrl"]
+            entries = [
+                {"Id": str(number), "MessageBody": json.dumps({MARK: 1, **body}), "DelaySeconds": math.ceil(after)}
+                for number, body in enumerate(batch)
+            ]
+            if failed := sqs.send_message_batch(QueueUrl=self._urls[lane], Entries=entries).get("Failed"):
+                raise Busy(f"SQS refused {len(failed)} messages for the {lane} queue: {failed[0]['Code']}.")
+
+    def _try(self, lane: Lane, bodies: list[dict[str, Any]], after: float = 0) -> None:
+        try:
+            if bodies:
+                self.send(lane, bodies, max(after, 0))
+        except (BotoCoreError, ClientError, Busy) as error:
+            log.warning("Left for the tick: %s", error)

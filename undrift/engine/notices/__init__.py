@@ -1,0 +1,1 @@
+"""Tells people what happened, through SNS, EventBridge and Slack."""

@@ -1,0 +1,102 @@
+"""The tick's side of pausing: it records, announces and ends pauses, and delivers orders to resume or undo."""
+
+from collections.abc import Collection
+
+from undrift.durations import seconds, stamp
+from undrift.engine.reconcile.guards import warning_time
+from undrift.engine.runtime import Runtime
+from undrift.store.guards import Pause
+from undrift.store.history import EVERYTHING, Action, Entry, new_id
+from undrift.store.notices import Notice, Topic
+from undrift.store.resources import Item
+from undrift.store.status import Actor, Letter, State
+from undrift.store.table import Key, Write, delete
+
+_LISTED = 100  # a pause of more resources than this is one history entry for the whole deployment
+
+
+def advance_pause(runtime: Runtime, key: Key) -> None:
+    """People may write only the pause itself, so that they cannot touch the history. The rest is done here."""
+    guards = runtime.store.guards
+    while pause := guards.pause_at(key):
+        now, end = runtime.clock(), stamp(pause.until)
+        warn = warning_time(pause.by.time, pause.until)
+        if pause.stage == "new":
+            _record(runtime, Action.PAUSED, pause, pause.by, f"Until {end}: {pause.reason}")
+            write = guards.saving(pause.model_copy(update={"stage": "announced"}), warn)
+            topic, reason = Topic.PAUSED, pause.reason
+        elif not pause.active(now):
+            reason = "It was resumed." if pause.ended_by else "Its pause ran out."
+            _wake(runtime, _record(runtime, Action.RESUMED, pause, pause.ended_by, reason))
+            write, topic = guards.dropping(pause), Topic.RESUMED
+        elif now >= pause.until and pause.stage != "overdue":
+            write = guards.saving(pause.model_copy(update={"stage": "overdue"}), None)
+            topic, reason = Topic.PAUSE_OVERDUE, "Its pause ran out, and drift is only reported until someone resumes."
+        elif now >= warn and pause.stage == "announced" and pause.then == "enforce":
+            write = guards.saving(pause.model_copy(update={"stage": "warned"}), pause.until)
+            topic, reason = Topic.PAUSE_ENDING, f"Drift is reverted from {end}. The pause was for: {pause.reason}"
+        else:
+            return
+        actors = [pause.ended_by] if topic is Topic.RESUMED and pause.ended_by else [pause.by]
+        told = {"address": str(pause.selection), "reason": reason, "actors": actors, "until": pause.until}
+        _post(runtime, write, Notice(id=new_id(), time=now, topic=topic, **told))
+
+
+def deliver_order(runtime: Runtime, key: Key) -> None:
+    store, now = runtime.store, runtime.clock()
+    request = store.orders.at(key)
+    if not request:
+        return
+    order = request.order
+    if order.verb == "undo":
+        items = list(store.resources.get_many(request.selection.patterns).values())
+    else:
+        everything = store.resources.all().values()
+        items = [item for item in everything if request.selection.matches(item.address, item.manifest.labels)]
+    _wake(runtime, items, [Letter(order=order)])
+    noted = dict.fromkeys(request.narrowed[:_LISTED], "It was taken out of a pause.")
+    noted |= {EVERYTHING: "The brake was released."} if request.released_brake else {}
+    for address, reason in noted.items():
+        _write_entries(runtime, [address], key[1], Action.RESUMED, order.by, order.by.time, reason)
+    if request.released_brake:
+        told = {"address": EVERYTHING, "reason": noted[EVERYTHING], "actors": [order.by]}
+        _post(
+            runtime, delete(key, "attribute_exists(#request)"), Notice(id=key[1], time=now, topic=Topic.RESUMED, **told)
+        )
+    else:
+        store.table.write(delete(key))
+
+
+def _record(runtime: Runtime, action: Action, pause: Pause, by: Actor | None, reason: str) -> list[Item]:
+    covered = [item for item in runtime.store.resources.all().values() if pause.covers(item)]
+    addresses = [item.address for item in covered]
+    if not pause.selection or len(addresses) > _LISTED:
+        addresses, reason = [EVERYTHING], f"{reason} ({pause.selection})"
+    _write_entries(runtime, addresses, f"{pause.id}-{action}", action, by, by.time if by else pause.until, reason)
+    return covered
+
+
+def _write_entries(
+    runtime: Runtime, addresses: list[str], id: str, action: Action, by: Actor | None, time: float, reason: str
+) -> None:
+    store = runtime.store
+    expires = runtime.clock() + seconds(store.sources.settings()[0].history)
+    told = {"id": id, "time": time, "action": action, "trigger": "due", "actors": [by] if by else [], "reason": reason}
+    store.table.write_each(store.history.recording(Entry(address=address, **told), expires) for address in addresses)
+
+
+def _wake(runtime: Runtime, items: Collection[Item], letters: Collection[Letter] = ()) -> None:
+    """Those on which a pause, a hold or the brake may be acting."""
+    resources = runtime.store.resources
+    undoing = any(letter.order and letter.order.verb == "undo" for letter in letters)
+    restless = [
+        item.address
+        for item in items
+        if undoing or item.status.state is not State.IN_SYNC or item.status.holds or item.awaits_look
+    ]
+    runtime.lanes.look([address for address in restless if resources.wake(address, runtime.clock(), "due", letters)])
+
+
+def _post(runtime: Runtime, write: Write, notice: Notice) -> None:
+    if runtime.store.table.attempt(write, runtime.store.notices.posting(notice)):
+        runtime.lanes.notices([notice])

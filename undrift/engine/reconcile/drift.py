@@ -1,0 +1,187 @@
+"""Keeps the story of each field: which events wrote it, since when it has differed, and who holds it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from undrift.durations import seconds
+from undrift.engine.reconcile.look import Look
+from undrift.kinds.core import Resource
+from undrift.kinds.core.compare import Change
+from undrift.kinds.core.values import dump
+from undrift.store.history import Action
+from undrift.store.notices import Topic
+from undrift.store.status import EVERY_FIELD, Actor, Hold, Order, Sighting, Track
+
+FIGHT_MEMORY = 900  # seconds after a repair for which another counts as the same fight
+_LATE = 3600  # how long before a repair a late event may lie and still be taken for its cause
+_KEPT_EVENTS, _KEPT_ACTORS = 40, 10
+
+
+def read_inbox(look: Look) -> None:
+    status = look.status
+    letters = look.item.inbox
+    for sighting in sorted((letter.sighting for letter in letters if letter.sighting), key=lambda s: s.actor.time):
+        actor = sighting.actor
+        if actor.certain:
+            _record_event(look, actor)  # before the test below: a look that was stopped may not have stored it
+        look.trigger = look.item.woken_by if look.item.woken_by == "apply" else "event"
+        if actor.event_id in status.seen_events:
+            continue
+        status.seen_events = [*status.seen_events[1 - _KEPT_EVENTS :], actor.event_id]
+        status.unmatched = [*status.unmatched[1 - _KEPT_ACTORS :], sighting]
+        look.sightings.append(sighting)
+        if actor.certain:
+            _hold(look, actor, sighting.fields)
+            _blame_last_repair(look, sighting)
+        else:
+            _doubt(look, sighting)
+    for order in sorted((letter.order for letter in letters if letter.order), key=lambda order: order.by.time):
+        _obey(look, order)
+    if look.sightings:
+        # A read may miss a write for a while, so an event that shows no drift earns one more look.
+        status.second_look = look.now + look.manifest.model.lag
+
+
+def note(look: Look, changes: Sequence[Change], want: Resource | None = None) -> None:
+    """Take in what a read showed. `want` is given where the fields themselves were compared."""
+    status, now = look.status, look.now
+    differing = {change.root for change in changes}
+    for field in differing:
+        _open(look, field)
+    ended = [f for f, track in status.tracks.items() if f not in differing and track.opened is not None]
+    if want and (over := [change for change in status.changes if change.root in ended]):
+        look.record(look.entry(Action.RESOLVED, closed=now, **described(look, over)))
+    for field, track in list(status.tracks.items()):
+        if field not in differing:
+            close(track)
+            track.unverified = 0
+            if now - track.repaired > FIGHT_MEMORY:
+                del status.tracks[field]
+    status.changes = list(changes)
+    status.unmatched = [seen for seen in status.unmatched if not any(map(seen.writes, differing))]
+    if not status.unmatched or now >= (status.second_look or 0):
+        status.unmatched, status.second_look = [], None
+    for field, hold in list(status.holds.items()):
+        open_drift = bool(differing) if field == EVERY_FIELD else field in differing
+        if now >= hold.until and not (hold.then == "report" and open_drift):
+            del status.holds[field]
+    if want:
+        settle(look, want, differing)
+
+
+def settle(look: Look, want: Resource, differing: Collection[str]) -> None:
+    status = look.status
+    for field in want.managed() - set(differing):
+        value = dump(want.get(field))
+        if field not in status.setup and status.settled.get(field, value) != value:
+            status.holds.pop(field, None)  # the change that was held has been declared
+        status.settled[field] = value
+        if field in status.setup:
+            status.setup.remove(field)
+            if any(path.partition(".")[0] == field for path in look.control.ignore):
+                del status.settled[field]  # from now on less of it is compared
+    status.settled = {field: value for field, value in status.settled.items() if field in look.manifest.spec}
+
+
+def asked_for(look: Look, want: Resource, field: str) -> bool:
+    """Whether it differs because the desired value is new, and not because of drift."""
+    value = dump(want.get(field))
+    return field in look.status.setup or look.status.settled.get(field, value) != value
+
+
+def close(track: Track) -> None:
+    track.opened, track.actors, track.explained, track.by_sweep = None, [], False, False
+
+
+def described(look: Look, changes: Iterable[Change]) -> dict[str, Any]:
+    """What a history entry says of these changes."""
+    listed = list(changes)
+    tracks = [look.status.tracks[root] for root in {change.root for change in listed} if root in look.status.tracks]
+    actors = {actor.event_id: actor for track in tracks for actor in track.actors}
+    return {
+        "changes": listed,
+        "actors": sorted(actors.values(), key=lambda actor: actor.time),
+        "opened": min((track.opened for track in tracks if track.opened is not None), default=None),
+    }
+
+
+def _open(look: Look, field: str) -> None:
+    status = look.status
+    track = status.tracks.setdefault(field, Track())
+    causes = [sighting.actor for sighting in status.unmatched if sighting.writes(field)]
+    # An event from before the last repair, or from before the binding, is not about this drift. Its time is in seconds.
+    floor = max(track.repaired, status.binding.since if status.binding else 0)
+    timely = [actor for actor in causes if actor.time + 1 > floor]
+    if timely:
+        track.unverified = 0
+    elif track.unverified:
+        return  # our own write has not shown yet
+    fresh = track.opened is None
+    if fresh:
+        track.opened = track.noticed = look.now
+        track.by_sweep = look.trigger == "sweep"
+        if causes and look.trigger == "due":
+            look.trigger = "event"
+    # An event that did not name its resource is tied only to drift that nothing else explains.
+    actors = [actor for actor in timely or causes if actor.certain or fresh or not track.actors]
+    for actor in actors:
+        if not actor.certain:
+            _record_event(look, actor)
+            _hold(look, actor, [field])
+    track.actors = [*track.actors, *actors][-_KEPT_ACTORS:]
+    track.explained |= bool(timely)
+    track.opened = min([track.opened or look.now, *(max(actor.time, floor) for actor in timely if actor in actors)])
+
+
+def _record_event(look: Look, actor: Actor) -> None:
+    look.record(look.entry(Action.CHANGED, id=actor.event_id, time=actor.time, trigger="event", actors=[actor]))
+
+
+def _hold(look: Look, actor: Actor, fields: Iterable[str]) -> None:
+    trusted = look.settings.trust(actor.issuer)
+    if not trusted or actor.time + 1 <= look.status.resumed:
+        return
+    hold = Hold(until=actor.time + seconds(trusted.duration), then=trusted.then, by=actor)
+    for field in fields:
+        held = look.status.holds.get(field)
+        if not held or hold.until > held.until:
+            look.status.holds[field] = hold
+
+
+def _doubt(look: Look, sighting: Sighting) -> None:
+    """A trusted event that named no resource may still be the cause of a repair that nothing else explains."""
+    repair = look.status.last_repair
+    if repair and not repair.attributed and look.settings.trust(sighting.actor.issuer):
+        _blame_last_repair(look, sighting)
+
+
+def _blame_last_repair(look: Look, sighting: Sighting) -> None:
+    """An event may come after a sweep, or another event, has had its change reverted."""
+    repair, actor = look.status.last_repair, sighting.actor
+    if not repair or not repair.time - _LATE < actor.time <= repair.time:
+        return
+    trusted = look.settings.trust(actor.issuer)
+    if not any(sighting.writes(change.root) for change in repair.changes) or (repair.attributed and not trusted):
+        return
+    entry = look.store.history.get(look.address, repair.entry)
+    if not entry or any(known.event_id == actor.event_id for known in entry.actors):
+        return
+    entry.actors = [*entry.actors[1 - _KEPT_ACTORS :], actor]
+    entry.opened = min(entry.opened or actor.time, actor.time)
+    repair.attributed = True
+    look.record(entry)
+    if trusted:
+        reason = "A trusted role's change was reverted before its event arrived."
+        look.notify(Topic.TRUSTED_REVERTED, entry, reason=reason, can_undo=True)
+
+
+def _obey(look: Look, order: Order) -> None:
+    status = look.status
+    if order.verb == "undo":
+        if status.last_repair and status.last_repair.entry == order.repair:
+            status.undo = order
+        return
+    status.resumed = max(status.resumed, order.by.time)
+    if ended := [field for field, hold in status.holds.items() if hold.by.time <= order.by.time]:
+        status.holds = {field: hold for field, hold in status.holds.items() if field not in ended}
+        look.record(look.entry(Action.RESUMED, actors=[order.by], reason=f"Ended the hold on {', '.join(ended)}."))

@@ -1,0 +1,124 @@
+"""Decides whether a write may be made now: the mode, pauses, holds, the grace period, fights and the brake."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from undrift.durations import seconds, span, stamp
+from undrift.engine.reconcile.drift import FIGHT_MEMORY
+from undrift.engine.reconcile.look import Look
+from undrift.engine.reconcile.outcome import MAX_BACKOFF, Outcome, backoff, pending
+from undrift.store.history import EVERYTHING, Action, Entry, new_id
+from undrift.store.notices import Notice, Topic
+from undrift.store.status import EVERY_FIELD, State, Track
+
+FREE_REPAIRS = 5  # of one field, before a fight slows down
+_UNSEEN_WRITES = 4  # before they count as having no effect
+BRAKED = Outcome(
+    State.BLOCKED,
+    "The brake is on, because too many resources needed repair at once. Check them, then run `undrift resume --all`.",
+    topic=Topic.BRAKE,
+)
+
+
+def warning_time(start: float, end: float) -> float:
+    """When to say that a pause or a hold is about to end."""
+    return end - min(900, (end - start) / 4)
+
+
+def hands_off(look: Look) -> Outcome | None:
+    """Why nothing at all may be written."""
+    if look.control.mode == "observe":
+        return Outcome(State.DRIFTED, "Its mode is observe.", topic=Topic.DRIFTED)
+    if look.runtime.read_only:
+        return Outcome(State.DRIFTED, "This deployment is read-only.", topic=Topic.DRIFTED)
+    if pause := look.guards.pause_of(look.item, look.now):
+        left = pause.until - look.now
+        reason = f"Paused by {pause.by.arn} until {stamp(pause.until) if left > 0 else 'resumed'}: {pause.reason}"
+        return Outcome(State.PAUSED, reason, left if left > 0 else None, Topic.DRIFTED)
+    return None
+
+
+def held(look: Look, field: str) -> Outcome | None:
+    holds = [hold for name, hold in look.status.holds.items() if name in (field, EVERY_FIELD)]
+    hold, now = max(holds, key=lambda hold: hold.until, default=None), look.now
+    if not hold:
+        return None
+    told = Outcome(State.PAUSED, topic=Topic.DRIFTED, fields=frozenset({field}))
+    if now >= hold.until:
+        reason = f"{field} was changed by {hold.by.arn}, a trusted role. Accept it, or resume to have it reverted."
+        return replace(told, state=State.DRIFTED, reason=reason, topic=Topic.PAUSE_OVERDUE)
+    reason = f"{field} is held until {stamp(hold.until)} for {hold.by.arn}, a trusted role."
+    warn = warning_time(hold.by.time, hold.until)
+    if now >= warn and hold.then == "enforce":
+        return replace(told, reason=f"{reason} Then it is reverted.", after=hold.until - now, topic=Topic.PAUSE_ENDING)
+    return replace(told, reason=reason, after=(warn if now < warn else hold.until) - now)
+
+
+def too_soon(look: Look, field: str, *, drift: bool) -> Outcome | None:
+    """Why a write that is allowed must wait. `drift` is false where it is the desired value that changed."""
+    track = look.status.tracks[field]
+    if track.unverified:
+        return _echo(look, field, track)
+    if not drift:
+        return None
+    now = look.now
+    if look.settings.trusted_roles and not track.explained:
+        left = track.noticed + seconds(look.settings.grace) - now
+        if left > 0:
+            return pending(f"{field} waits for its event, which may be a trusted role's.", left)
+    if track.streak >= FREE_REPAIRS:
+        delay = backoff(track.streak - FREE_REPAIRS, 5)
+        if (left := track.repaired + delay - now) > 0:
+            reason = (
+                f"{field} was repaired {track.streak} times running, so something is fighting undrift for it. "
+                f"Repairs are now {span(delay)} apart. Stop the other writer, or ignore the field."
+            )
+            topic = None if track.fight_told else Topic.FIGHT
+            track.fight_told = True
+            return Outcome(State.DRIFTED, reason, left, topic, frozenset({field}))
+    return None
+
+
+def count_repair(track: Track, now: float, *, drift: bool) -> None:
+    if now - track.repaired > FIGHT_MEMORY:
+        track.streak, track.fight_told = 0, False
+    track.streak += drift
+    track.repaired = now
+
+
+def _echo(look: Look, field: str, track: Track) -> Outcome | None:
+    """A write was made and no read has shown it: read again for a while, and only then write again."""
+    since = look.now - track.repaired
+    if track.unverified >= _UNSEEN_WRITES:
+        if since >= MAX_BACKOFF:
+            return None
+        reason = (
+            f"{field} was written {track.unverified} times and never changed. AWS may store this value differently, "
+            "or something reverts it at once. Declare the live value, or ignore the field."
+        )
+        return Outcome(State.BLOCKED, reason, topic=Topic.BLOCKED, fields=frozenset({field}))
+    left = backoff(track.unverified - 1, look.manifest.model.lag) - since
+    return pending(f"Waiting for AWS to show the write to {field}.", min(left, max(2, since))) if left > 0 else None
+
+
+def braked(look: Look, fields: Collection[str]) -> bool:
+    """Count this resource among those that need repair, and say whether the brake stops it."""
+    brake, limit, now, tracks = look.guards.brake, look.settings.brake, look.now, look.status.tracks
+    # A new resource is not being repaired, and drift from before `resume --all` has been looked at by a person.
+    if all(f in look.status.setup or (tracks[f].noticed <= brake.released and not brake.engaged) for f in fields):
+        return False
+    if brake.engaged:
+        return True
+    count = look.store.guards.count(look.address, now, now - seconds(limit.within), brake)
+    if count <= limit.resources:
+        return False
+    reason = (
+        f"{count} resources needed repair within {limit.within}, and the limit is {limit.resources}. Repairs have "
+        "stopped, except those that only take away added access. Check `undrift status`, then `undrift resume --all`."
+    )
+    entry = Entry(id=new_id(), time=now, address=EVERYTHING, action=Action.BRAKED, trigger=look.trigger, reason=reason)
+    notice = Notice(id=new_id(), time=now, topic=Topic.BRAKE, address=EVERYTHING, reason=reason)
+    store = look.store
+    if store.table.attempt(store.guards.engaging(now), look.recording(entry), store.notices.posting(notice)):
+        look.runtime.lanes.notices([notice])
+    return True

@@ -1,0 +1,63 @@
+"""What the engine works with, passed in so that tests can move the clock."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import boto3
+
+from undrift.aws.clients import Clients
+from undrift.aws.executor import Executor
+from undrift.deployment import Deployment
+from undrift.engine.lanes import Lanes
+from undrift.kinds import NAMES
+from undrift.place import Place
+from undrift.store.status import Actor
+from undrift.store.store import Store
+
+
+@dataclass(frozen=True)
+class Runtime:
+    deployment: Deployment
+    clients: Clients
+    store: Store
+    lanes: Lanes
+    clock: Callable[[], float]
+    kinds: frozenset[str]  # those that the deployment enforces
+    read_only: bool
+    slack_secret: str = ""
+
+    @classmethod
+    def connect(
+        cls,
+        session: boto3.Session,
+        deployment: Deployment,
+        *,
+        kinds: Collection[str] = NAMES,
+        read_only: bool = False,
+        clock: Callable[[], float] = time.time,
+        slack_secret: str = "",
+        person: bool = False,
+    ) -> Self:
+        """A `person` may not send to the queues, so their fast path is to invoke the tick."""
+        clients = Clients(session, deployment)
+        store = Store(clients.get("dynamodb"), deployment.table)
+        lanes = Lanes(clients, clock, through_tick=person)
+        return cls(deployment, clients, store, lanes, clock, frozenset(kinds), read_only, slack_secret)
+
+    @property
+    def home(self) -> Place:
+        return self.deployment.place
+
+    def at(self, place: Place) -> Executor:
+        return Executor(self.clients, place)
+
+    def caller(self, command: str) -> Actor:
+        """Whoever holds this runtime's credentials, for the history."""
+        return Actor(arn=self._caller_arn, event_name=command, time=self.clock())
+
+    @cached_property
+    def _caller_arn(self) -> str:
+        return str(self.clients.get("sts").get_caller_identity()["Arn"])

@@ -1,0 +1,104 @@
+"""The tick: once a minute it sees to everything that is due, so that no work depends on a message arriving."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift import __version__
+from undrift.deployment import Lane
+from undrift.engine.digest import close_sweep
+from undrift.engine.pauses import advance_pause, deliver_order
+from undrift.engine.rollout import roll_out
+from undrift.engine.runtime import Runtime
+from undrift.store.layout import Family
+from undrift.store.pulse import Heartbeat
+from undrift.store.table import Key
+
+CANARY_EVERY, CANARY_PATIENCE = 900, 300
+
+log = logging.getLogger("undrift")
+
+
+@dataclass(frozen=True)
+class Vitals:
+    brake_on: bool
+    seconds_since_sweep: float
+    blocked: int
+    drifted: int
+    canary_overdue: bool
+
+
+def tick(runtime: Runtime, has_time: Callable[[], bool] = lambda: True) -> Vitals:
+    store, now = runtime.store, runtime.clock()
+    heartbeat = _beat(runtime, now)
+    due = list(store.table.due(now))
+    queued = [work for work in due if work[0][0].startswith((Family.RESOURCE, Family.NOTICE))]
+    attend(runtime, runtime.lanes.not_queued_lately(queued), has_time)
+    attend(runtime, [key for key, _ in due if not key[0].startswith((Family.RESOURCE, Family.NOTICE))], has_time)
+    _send_canary(runtime, heartbeat, now)
+    sweep = store.pulse.sweep()
+    return Vitals(
+        brake_on=bool(store.guards.read().brake.engaged),
+        seconds_since_sweep=now - ((sweep and sweep.last_completed) or heartbeat.first_tick or now),
+        blocked=heartbeat.blocked,
+        drifted=heartbeat.drifted,
+        canary_overdue=canary_overdue(heartbeat, now),
+    )
+
+
+def attend(runtime: Runtime, keys: Iterable[Key], has_time: Callable[[], bool] = lambda: True) -> None:
+    """A key is only a hint, and may come from anyone who can invoke the tick: its item says what is owed."""
+    listed = list(keys)
+    runtime.lanes.look(name for family, name in listed if family.startswith(Family.RESOURCE))
+    if notices := [{"key": key} for key in listed if key[0].startswith(Family.NOTICE)]:
+        runtime.lanes.send(Lane.NOTICES, notices)
+    # What people asked for comes before a rollout, which may be long.
+    for family in (Family.GUARD, Family.ORDER, Family.SWEEP, Family.SOURCE):
+        for key in (key for key in listed if key[0] == family and has_time()):
+            try:
+                _attend(runtime, key, has_time)
+            except Exception:
+                log.exception("Could not see to %s", key)  # it stays due, and must not hold up the others
+
+
+def _attend(runtime: Runtime, key: Key, has_time: Callable[[], bool]) -> None:
+    match key[0]:
+        case Family.GUARD:
+            advance_pause(runtime, key)
+        case Family.ORDER:
+            deliver_order(runtime, key)
+        case Family.SWEEP:
+            close_sweep(runtime)
+        case Family.SOURCE:
+            roll_out(runtime, key[1], has_time=has_time)
+
+
+def canary_overdue(heartbeat: Heartbeat, now: float) -> bool:
+    """Events are best effort, so it takes two lost in a row."""
+    return heartbeat.canary_owed is not None and now - heartbeat.canary_owed > CANARY_EVERY + CANARY_PATIENCE
+
+
+def _beat(runtime: Runtime, now: float) -> Heartbeat:
+    heartbeat = runtime.store.pulse.beat(
+        account=runtime.home.account,
+        region=runtime.home.region,
+        version=__version__,
+        kinds=",".join(sorted(runtime.kinds)),
+        readOnly=runtime.read_only,
+        lastTick=now,
+    )
+    return heartbeat if heartbeat.first_tick else runtime.store.pulse.beat(firstTick=now)
+
+
+def _send_canary(runtime: Runtime, heartbeat: Heartbeat, now: float) -> None:
+    if now - (heartbeat.canary_sent or 0) < CANARY_EVERY:
+        return
+    runtime.store.pulse.beat(canarySent=now, canaryOwed=heartbeat.canary_owed or now)
+    sqs = runtime.clients.get("sqs")
+    try:
+        url = sqs.get_queue_url(QueueName=runtime.deployment.canary)["QueueUrl"]
+        sqs.tag_queue(QueueUrl=url, Tags={"undrift:canary": str(int(now))})
+    except (BotoCoreError, ClientError) as error:
+        log.warning("The canary could not be written, so it will be overdue: %s", error)

@@ -1,0 +1,83 @@
+"""Works through one batch of the worker's messages, looking at each resource once however many of them name it."""
+
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from undrift.engine.events import deliveries, is_canary
+from undrift.engine.lanes import MARK
+from undrift.engine.reconcile import reconcile
+from undrift.engine.routing import Route, route
+from undrift.engine.runtime import Runtime
+from undrift.errors import UndriftError
+from undrift.store.history import Entry
+from undrift.store.status import Letter
+
+_THREADS = 5
+_AT_ONCE = 20  # an event about every resource of a kind hands the rest to other workers
+
+log = logging.getLogger("undrift")
+
+
+@dataclass
+class Worked:
+    errors: dict[str, Exception] = field(default_factory=dict)  # by message: these must be delivered again
+    entries: list[Entry] = field(default_factory=list)
+    events: int = 0
+
+
+def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], bool] = lambda: True) -> Worked:
+    """`messages` maps ids to bodies."""
+    worked = Worked()
+    routes, looks, hops = _read(runtime, messages, worked)
+    worked.events = len(routes)
+    for id in [id for id, routed in routes.items() if is_canary(runtime, routed)]:
+        runtime.store.pulse.beat(canarySeen=runtime.clock(), canaryOwed=None)
+        del routes[id]
+    letters = deliveries(runtime, routes)
+    addresses = list(dict.fromkeys([*looks, *letters]))
+    at_once = set(addresses[:_AT_ONCE])
+    handed_on: list[str] = []
+
+    def attend(address: str) -> None:
+        mail: list[Letter] = list(letters.get(address, {}).values())
+        try:
+            if address in at_once and has_time():
+                worked.entries += reconcile(runtime, address, mail, hops)
+            elif not mail or runtime.store.resources.wake(address, runtime.clock(), "event", mail):
+                handed_on.append(address)
+        except Exception as error:
+            log.exception("Could not look at %s", address)
+            worked.errors |= dict.fromkeys([*looks.get(address, ()), *letters.get(address, ())], error)
+
+    if len(addresses) == 1:
+        attend(addresses[0])
+    elif addresses:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(attend, addresses))
+    runtime.lanes.look(handed_on, hops=hops + 1)
+    return worked
+
+
+def _read(
+    runtime: Runtime, messages: Mapping[str, str], worked: Worked
+) -> tuple[dict[str, Route], dict[str, list[str]], int]:
+    routes: dict[str, Route] = {}
+    looks: dict[str, list[str]] = defaultdict(list)
+    hops = 0
+    for id, text in messages.items():
+        try:
+            match json.loads(text):
+                case {"look": str(address), "hops": int(count), **rest} if MARK in rest and 0 < len(address) < 1000:
+                    looks[address].append(id)
+                    hops = max(hops, count)
+                case dict(event):
+                    routes[id] = route(event, runtime.kinds)
+                case _:
+                    raise UndriftError("The message is not a JSON object.")
+        except (ValueError, RecursionError, UndriftError) as error:
+            worked.errors[id] = error
+    return routes, looks, hops

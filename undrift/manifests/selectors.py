@@ -1,0 +1,46 @@
+"""Which resources a command or a pause is about."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any, Self
+
+from undrift.errors import UndriftError
+from undrift.kinds import NAMES, kind
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Any of the patterns, and all of the labels. With neither, everything."""
+
+    patterns: tuple[str, ...] = ()  # addresses, globs over addresses, AWS ids and ARNs
+    labels: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, patterns: Iterable[str], labels: Iterable[str] = ()) -> Self:
+        pairs = [pair for text in labels for pair in text.split(",")]
+        if bad := [pair for pair in pairs if "=" not in pair[1:]]:
+            raise UndriftError(f"A label selector is key=value, not {bad[0]!r}.")
+        return cls(tuple(patterns), dict(pair.split("=", 1) for pair in pairs))
+
+    def __bool__(self) -> bool:
+        return bool(self.patterns or self.labels)
+
+    def __str__(self) -> str:
+        return " ".join([*self.patterns, *(f"-l {key}={value}" for key, value in self.labels.items())]) or "*"
+
+    def matches(self, address: str, labels: Mapping[str, str], outputs: Mapping[str, Any] | None = None) -> bool:
+        if any(labels.get(key) != value for key, value in self.labels.items()):
+            return False
+        return not self.patterns or any(_names(pattern, address, outputs or {}) for pattern in self.patterns)
+
+
+def _names(pattern: str, address: str, outputs: Mapping[str, Any]) -> bool:
+    if pattern == address or (any(sign in pattern for sign in "*?[") and fnmatchcase(address, pattern)):
+        return True
+    if pattern in (outputs.get("id"), outputs.get("arn"), outputs.get("url")):
+        return True
+    # History keeps only the id.
+    name = address.split("/")[1] if address.count("/") == 2 else ""
+    by_arn = pattern.startswith("arn:") and name in NAMES and "id" in outputs and "arn" not in outputs
+    return by_arn and kind(name).identify(pattern) == outputs["id"]

@@ -1,0 +1,99 @@
+"""Pauses and the fleet brake, which share a partition so that one read before a write sees them all."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Literal
+
+from pydantic import Field
+
+from undrift.manifests.selectors import Selection
+from undrift.store.layout import SORT_KEY, Family
+from undrift.store.resources import Item
+from undrift.store.status import Actor, Stored
+from undrift.store.table import Key, Row, Table, Write, delete, due_at, put, update
+
+_BRAKE: Key = (Family.GUARD, "brake")
+_PAUSE, _COUNTED = "pause#", "at_"
+
+
+class Pause(Stored):
+    id: str
+    selection: Selection  # empty: everything
+    reason: str
+    by: Actor
+    until: float
+    then: Literal["enforce", "report"] = "enforce"  # `report` lasts past `until`, to a resume
+    resumed: list[str] = Field(default_factory=list)  # addresses that it no longer covers
+    ended_by: Actor | None = None
+    stage: Literal["new", "announced", "warned", "overdue"] = "new"
+    version: int = 0
+
+    def active(self, now: float) -> bool:
+        return not self.ended_by and (now < self.until or self.then == "report")
+
+    def covers(self, item: Item) -> bool:
+        if item.address in self.resumed:
+            return False
+        # A move must not lift a pause.
+        addresses = (item.address, *item.status.former_addresses)
+        return any(self.selection.matches(address, item.manifest.labels) for address in addresses)
+
+
+@dataclass(frozen=True)
+class Brake:
+    engaged: float | None = None
+    released: float = 0
+    counted: dict[str, float] = field(default_factory=dict)  # when each resource last needed a repair
+
+
+@dataclass(frozen=True)
+class Guards:
+    pauses: list[Pause]
+    brake: Brake
+
+    def pause_of(self, item: Item, now: float) -> Pause | None:
+        covering = [pause for pause in self.pauses if pause.active(now) and pause.covers(item)]
+        return max(covering, key=lambda pause: pause.until, default=None)
+
+
+class GuardItems:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def read(self) -> Guards:
+        rows = {row[SORT_KEY]: row for row in self.table.partition(Family.GUARD)}
+        pauses = [Pause.model_validate_json(row["pause"]) for name, row in rows.items() if name.startswith(_PAUSE)]
+        return Guards(pauses, _brake(rows.get(_BRAKE[1], {})))
+
+    def pause_at(self, key: Key) -> Pause | None:
+        row = self.table.get(key)
+        return Pause.model_validate_json(row["pause"]) if row and "pause" in row else None
+
+    def saving(self, pause: Pause, due: float | None) -> Write:
+        """On condition that it is as it was read, or new."""
+        key = (Family.GUARD, _PAUSE + pause.id)
+        saved = pause.model_copy(update={"version": pause.version + 1})
+        row = {"pause": saved.stored(), "version": saved.version} | due_at(key, due)
+        if not pause.version:
+            return put(key, row)
+        return put(key, row, "#version = :version", version=pause.version)
+
+    def dropping(self, pause: Pause) -> Write:
+        return delete((Family.GUARD, _PAUSE + pause.id), "#version = :version", version=pause.version)
+
+    def count(self, address: str, now: float, since: float, known: Brake) -> int:
+        """Note that this resource needs a repair, and say how many distinct ones have lately."""
+        stale = [name for name, time in known.counted.items() if time < since][:50]
+        row = dict.fromkeys(stale) | {_COUNTED + sha256(address.encode()).hexdigest()[:10]: now}
+        return sum(time >= since for time in _brake(self.table.write(update(_BRAKE, row))).counted.values())
+
+    def engaging(self, now: float) -> Write:
+        return update(_BRAKE, {"engaged": now}, "attribute_not_exists(#engaged)")
+
+    def releasing(self, now: float) -> Write:
+        return put(_BRAKE, {"released": now})
+
+
+def _brake(row: Row) -> Brake:
+    counted = {name: time for name, time in row.items() if name.startswith(_COUNTED)}
+    return Brake(row.get("engaged"), row.get("released", 0), counted)

@@ -1,0 +1,117 @@
+"""What changed, who did it and what undrift did."""
+
+import heapq
+import json
+import secrets
+import time
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Any
+
+from pydantic import Field
+
+from undrift.kinds.core.compare import Change
+from undrift.store.layout import EXPIRY, LOG, PARTITION_KEY, SORT_KEY, SPREAD, Family, spread
+from undrift.store.status import TOO_LARGE, Actor, Stored, Trigger, fitted
+from undrift.store.table import Table, Write, put
+
+EVERYTHING = "*"  # the address of an entry about the whole deployment
+_CALLS_BYTES = 250_000
+
+
+class Action(StrEnum):
+    APPLIED = "applied"  # a manifest was stored; at `source/<name>`, the apply itself
+    ACCEPTED = "accepted"  # likewise, with live values
+    MOVED = "moved"
+    REMOVED = "removed"  # the manifest went
+    ADOPTED = "adopted"
+    CREATED = "created"
+    CONFIGURED = "configured"  # a new resource was given its other fields
+    CHANGED = "changed"  # someone's write event
+    DRIFTED = "drifted"  # drift was left open, for the entry's reason
+    REPAIRED = "repaired"
+    RETRIED = "retried"  # a repair that no read had shown was sent again
+    RECREATED = "recreated"
+    RESOLVED = "resolved"  # drift ended with no write of undrift's
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    ATTEMPTED = "attempted"  # written before the calls; it stays if the worker was stopped among them
+    UNDONE = "undone"
+    DELETED = "deleted"
+    RELEASED = "released"  # no longer managed, and left in AWS
+    PAUSED = "paused"
+    RESUMED = "resumed"
+    BRAKED = "braked"
+
+
+def new_id() -> str:
+    """Sorts in the order made, for entries of the same moment."""
+    return f"{time.time_ns():x}{secrets.token_hex(3)}"
+
+
+class Entry(Stored):
+    id: str
+    time: float
+    address: str
+    action: Action
+    trigger: Trigger
+    resource: str | None = None  # the AWS id
+    account: str | None = None
+    region: str | None = None
+    actors: list[Actor] = Field(default_factory=list)
+    changes: list[Change] = Field(default_factory=list)
+    calls: list[dict[str, Any]] = Field(default_factory=list)  # as `Call.shown`, each with its `result`
+    reason: str = ""
+    opened: float | None = None
+    closed: float | None = None
+    source: str | None = None
+    commit: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{_moment(self.time)}#{self.id}"
+
+
+def source_address(source: str) -> str:
+    return f"source/{source}"
+
+
+class History:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def recording(self, entry: Entry, expires: float) -> Write:
+        """The same entry always lands on the same key, so a repeat does no harm."""
+        kept = entry.model_copy(update={"changes": fitted(entry.changes)})
+        if len(json.dumps(entry.calls)) > _CALLS_BYTES:
+            kept.calls = [call | {"params": TOO_LARGE} for call in entry.calls]
+        row = {"entry": kept.stored(), LOG.partition_key: spread(entry.address), LOG.sort_key: entry.time}
+        return put((Family.HISTORY + entry.address, entry.key), row | {EXPIRY: int(expires)})
+
+    def get(self, address: str, key: str) -> Entry | None:
+        row = self.table.get((Family.HISTORY + address, key))
+        return Entry.model_validate_json(row["entry"]) if row else None
+
+    def of(self, address: str) -> list[Entry]:
+        return [Entry.model_validate_json(row["entry"]) for row in self.table.partition(Family.HISTORY + address)]
+
+    def newest(self, since: float, until: float, address: str | None = None) -> Iterator[Entry]:
+        """Newest first, and read only as far as it is consumed."""
+        if address:
+            where = f"#{PARTITION_KEY} = :part AND #{SORT_KEY} BETWEEN :since AND :until"
+            bounds: dict[str, Any] = {"since": _moment(since), "until": _moment(until) + "~"}
+            parts = [self.table.query(where, newest_first=True, part=Family.HISTORY + address, **bounds)]
+        else:
+            where = f"#{LOG.partition_key} = :part AND #{LOG.sort_key} BETWEEN :since AND :until"
+            parts = [
+                self.table.query(where, index=LOG.name, newest_first=True, part=str(part), since=since, until=until)
+                for part in range(SPREAD)
+            ]
+        for row in heapq.merge(*parts, key=lambda row: row[SORT_KEY], reverse=True):
+            # Someone who may write only pauses could otherwise put an item into the index.
+            if row[PARTITION_KEY].startswith(Family.HISTORY):
+                yield Entry.model_validate_json(row["entry"])
+
+
+def _moment(time: float) -> str:
+    return f"{time:017.6f}"

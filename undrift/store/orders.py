@@ -1,0 +1,29 @@
+"""Requests to resume or undo. People who may not write resources leave them here, and the tick delivers them."""
+
+from pydantic import Field
+
+from undrift.manifests.selectors import Selection
+from undrift.store.history import new_id
+from undrift.store.layout import Family
+from undrift.store.status import Order, Stored
+from undrift.store.table import Key, Table, Write, due_at, put
+
+
+class Request(Stored):
+    order: Order
+    selection: Selection  # empty: everything
+    released_brake: bool = False
+    narrowed: list[str] = Field(default_factory=list)  # addresses taken out of pauses that go on
+
+
+class Orders:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def placing(self, request: Request, now: float) -> tuple[Key, Write]:
+        key = (Family.ORDER, new_id())
+        return key, put(key, {"request": request.stored()} | due_at(key, now))
+
+    def at(self, key: Key) -> Request | None:
+        row = self.table.get(key)
+        return Request.model_validate_json(row["request"]) if row else None

@@ -1,0 +1,92 @@
+"""Signs of life: the sweep's progress, and what the tick and the canary last reported."""
+
+from dataclasses import dataclass
+
+from undrift.place import Place
+from undrift.store.layout import Family
+from undrift.store.table import Conflict, Key, Row, Table, due_at, update
+
+SWEEP_KEY: Key = (Family.SWEEP, "current")
+_HEARTBEAT: Key = (Family.DEPLOYMENT, "heartbeat")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    id: str
+    started: float
+    shards: int
+    done: int
+    last_completed: float | None  # of this sweep or an earlier one
+    closed: bool  # its digest has gone
+
+    @property
+    def complete(self) -> bool:
+        return self.done >= self.shards
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """All None until the first tick."""
+
+    place: Place | None
+    version: str | None
+    kinds: frozenset[str] | None
+    read_only: bool | None
+    first_tick: float | None
+    last_tick: float | None
+    canary_sent: float | None  # the last one
+    canary_owed: float | None  # the oldest that has not come back
+    canary_seen: float | None
+    blocked: int  # as of the last sweep
+    drifted: int
+
+
+class Pulse:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def sweep(self) -> Sweep | None:
+        row = self.table.get(SWEEP_KEY)
+        return _sweep(row) if row else None
+
+    def begin_sweep(self, id: str, shards: int, now: float) -> None:
+        row = {"id": id, "started": now, "shards": shards, "done": None} | ({} if shards else {"completed": now})
+        self.table.write(update(SWEEP_KEY, row | due_at(SWEEP_KEY, now)))
+
+    def finish_shard(self, id: str, number: int, now: float) -> None:
+        try:
+            row = self.table.write(update(SWEEP_KEY, {}, "#id = :id", add={"done": {str(number)}}, id=id))
+        except Conflict:
+            return
+        if _sweep(row).complete:
+            self.table.attempt(update(SWEEP_KEY, {"completed": now}, "#id = :id", id=id))
+
+    def close_sweep(self, id: str) -> None:
+        self.table.attempt(update(SWEEP_KEY, due_at(SWEEP_KEY, None), "#id = :id", id=id))
+
+    def heartbeat(self) -> Heartbeat:
+        return _heartbeat(self.table.get(_HEARTBEAT) or {})
+
+    def beat(self, **values: object) -> Heartbeat:
+        return _heartbeat(self.table.write(update(_HEARTBEAT, values)))
+
+
+def _sweep(row: Row) -> Sweep:
+    done = len(row.get("done", ()))
+    return Sweep(row["id"], row["started"], row["shards"], done, row.get("completed"), "due" not in row)
+
+
+def _heartbeat(row: Row) -> Heartbeat:
+    return Heartbeat(
+        place=Place(row["account"], row["region"]) if "account" in row else None,
+        version=row.get("version"),
+        kinds=frozenset(filter(None, row["kinds"].split(","))) if "kinds" in row else None,
+        read_only=row.get("readOnly"),
+        first_tick=row.get("firstTick"),
+        last_tick=row.get("lastTick"),
+        canary_sent=row.get("canarySent"),
+        canary_owed=row.get("canaryOwed"),
+        canary_seen=row.get("canarySeen"),
+        blocked=row.get("blocked", 0),
+        drifted=row.get("drifted", 0),
+    )

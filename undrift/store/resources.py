@@ -1,0 +1,183 @@
+"""One item for each address: the manifest, which applies write, and the status, lease and due time, which workers do."""
+
+import uuid
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from undrift.manifests.model import Manifest
+from undrift.store.layout import EXPIRY, SORT_KEY, SPREAD, Family, spread
+from undrift.store.status import Letter, State, Status, Trigger
+from undrift.store.table import Busy, Conflict, Key, Row, Table, Write, delete, due_at, put, update
+
+LEASE = 150  # seconds; longer than a worker may live, so an expired lease has no holder
+RESERVATION = 900
+MAX_INBOX = 150
+_DECLARED = "attribute_exists(#desired)"
+_ROOM = "(attribute_not_exists(#inbox) OR size(#inbox) < :room)"
+_UNLEASED = "(attribute_not_exists(#lease) OR #leaseUntil <= :now OR #lease = :token)"
+
+
+def resource_key(address: str) -> Key:
+    return Family.RESOURCE + spread(address), address
+
+
+@dataclass(frozen=True)
+class Item:
+    row: Row
+
+    @property
+    def address(self) -> str:
+        return str(self.row[SORT_KEY])
+
+    @property
+    def source(self) -> str:
+        return str(self.row["source"])
+
+    @property
+    def revision(self) -> str:
+        """That in which the manifest last changed, or went."""
+        return str(self.row["revision"])
+
+    @property
+    def removing(self) -> bool:
+        return bool(self.row.get("removing"))
+
+    @property
+    def due(self) -> float | None:
+        return self.row.get("due")
+
+    @property
+    def woken_by(self) -> Trigger | None:
+        return self.row.get("trigger")
+
+    @property
+    def lease_until(self) -> float:
+        return float(self.row.get("leaseUntil", 0))
+
+    @property
+    def inbox(self) -> list[Letter]:
+        return [Letter.model_validate_json(letter) for letter in sorted(self.row.get("inbox", ()))]
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest.model_validate_json(self.row["desired"])
+
+    @cached_property
+    def status(self) -> Status:
+        return Status.model_validate_json(self.row.get("status", "{}"))
+
+    @property
+    def awaits_look(self) -> bool:
+        """The status does not yet answer the last apply, event or sweep."""
+        return bool(self.woken_by or self.lease_until) or self.status.revision != self.revision
+
+    @property
+    def at_work(self) -> bool:
+        """It will change without anyone's help. One that waits for another resource is only as busy as that one."""
+        return self.awaits_look or (self.status.state is State.PENDING and not self.status.waits_for)
+
+
+class Resources:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def get(self, address: str) -> Item | None:
+        return self.get_many([address]).get(address)
+
+    def get_many(self, addresses: Iterable[str]) -> dict[str, Item]:
+        return declared(self.table.get_many(map(resource_key, addresses)).values())
+
+    def all(self) -> dict[str, Item]:
+        return declared(row for part in range(SPREAD) for row in self.table.partition(f"{Family.RESOURCE}{part}"))
+
+    # --- Workers
+
+    def wake(self, address: str, now: float, trigger: Trigger, letters: Collection[Letter] = ()) -> bool:
+        """Owe the resource a look. Whoever holds its lease will look again before letting go."""
+        key = resource_key(address)
+        add = {"wake": 1, "inbox": {letter.stored() for letter in letters}}
+        when = f"{_DECLARED} AND {_ROOM}" if letters else _DECLARED
+        if self.table.attempt(update(key, {"trigger": trigger} | due_at(key, now), when, add=add, room=MAX_INBOX)):
+            return True
+        if letters and self.get(address):
+            raise Busy(f"{address} has {MAX_INBOX} events waiting. This one will be delivered again.")
+        return False
+
+    def take(self, address: str, now: float, letters: Collection[Letter] = ()) -> Item | None:
+        """Take the lease: at once with events to deliver, and otherwise only if a look is due.
+
+        The due time becomes the lease's end, so the work of a worker that is killed comes back.
+        """
+        key, token = resource_key(address), uuid.uuid4().hex
+        row = {"lease": token, "leaseUntil": now + LEASE} | due_at(key, now + LEASE)
+        # The token lets the SDK's retry of a call that did land succeed. The second allows for clocks that differ.
+        when = f"{_DECLARED} AND {_UNLEASED} AND " + (_ROOM if letters else "(#due <= :soon OR #lease = :token)")
+        add = {"inbox": {letter.stored() for letter in letters}}
+        with suppress(Conflict):
+            return Item(
+                self.table.write(update(key, row, when, add=add, now=now, soon=now + 1, token=token, room=MAX_INBOX))
+            )
+        return None
+
+    def saving(self, item: Item, status: Status, *, same_manifest: bool) -> Write:
+        when = "#lease = :token" + (" AND #revision = :revision" if same_manifest else "")
+        row = {"status": status.stored()}
+        return update(resource_key(item.address), row, when, token=item.row["lease"], revision=item.revision)
+
+    def releasing(self, item: Item, status: Status, due: float | None, *, unless_woken: bool) -> Write:
+        key = resource_key(item.address)
+        row = {"status": status.stored(), "lease": None, "leaseUntil": None} | due_at(key, due)
+        return update(
+            key,
+            row | ({"trigger": None} if unless_woken else {}),
+            "#lease = :token" + (" AND #wake = :wake" if unless_woken else ""),
+            discard={"inbox": item.row.get("inbox", set())},
+            token=item.row["lease"],
+            wake=item.row["wake"],
+        )
+
+    def dropping(self, item: Item) -> Write:
+        when = "#lease = :token AND #wake = :wake"
+        return delete(resource_key(item.address), when, token=item.row["lease"], wake=item.row["wake"])
+
+    # --- Applies
+
+    def reserving(self, address: str, source: str, now: float) -> Write:
+        """Keeps another source from taking a new address between this apply's commit and its rollout."""
+        row = {"source": source, "reserved": now + RESERVATION, EXPIRY: int(now) + 86_400}
+        when = f"NOT {_DECLARED} AND (attribute_not_exists(#source) OR #source = :source OR #reserved < :now)"
+        return update(resource_key(address), row, when, source=source, now=now)
+
+    def declaring(self, manifest: Manifest, source: str, revision: str, now: float) -> Write:
+        key = resource_key(manifest.address)
+        row = _desired(manifest, source, revision, now) | {"removing": None, "reserved": None, EXPIRY: None}
+        return update(key, row, f"NOT {_DECLARED} OR #source = :source", add={"wake": 1}, source=source)
+
+    def removing(self, item: Item, revision: str, now: float) -> Write:
+        key = resource_key(item.address)
+        row = {"removing": True, "revision": revision, "trigger": "apply"} | due_at(key, now)
+        return update(key, row, f"{_DECLARED} AND #source = :source", add={"wake": 1}, source=item.source)
+
+    def moving(self, old: Item, manifest: Manifest, revision: str, now: float) -> list[Write]:
+        """The lease moves too, so nobody works at the new address until a holder at the old one is certainly done."""
+        status = old.status.model_copy(update={"former_addresses": [*old.status.former_addresses[-4:], old.address]})
+        kept = {name: old.row.get(name) for name in ("wake", "inbox", "lease", "leaseUntil")}
+        row = _desired(manifest, old.source, revision, now) | kept | {"status": status.stored()}
+        same = [f"#{n} = :{n}" if n in old.row else f"attribute_not_exists(#{n})" for n in ("wake", "status", "lease")]
+        values = {name: old.row.get(name) for name in ("wake", "status", "lease")}
+        return [
+            delete(resource_key(old.address), " AND ".join(same), **values),
+            put(resource_key(manifest.address), row, f"NOT {_DECLARED}"),
+        ]
+
+
+def declared(rows: Iterable[Row]) -> dict[str, Item]:
+    return {row[SORT_KEY]: Item(row) for row in sorted(rows, key=lambda row: row[SORT_KEY]) if "desired" in row}
+
+
+def _desired(manifest: Manifest, source: str, revision: str, now: float) -> Row:
+    desired = manifest.model_dump_json(by_alias=True, exclude_defaults=True)
+    row = {"desired": desired, "source": source, "revision": revision, "trigger": "apply"}
+    return row | due_at(resource_key(manifest.address), now)

@@ -1,0 +1,120 @@
+"""Sources: immutable revisions, and for each source a head that names one of them."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from undrift.errors import UndriftError
+from undrift.manifests.model import Manifest
+from undrift.manifests.settings import Settings
+from undrift.store.layout import EXPIRY, SORT_KEY, Family
+from undrift.store.status import Actor, Stored
+from undrift.store.table import Key, Row, Table, Write, delete, due_at, put, require, update
+
+SETTINGS_KEY: Key = (Family.SETTINGS, "default")
+_CHUNK = 350_000
+_ROLLOUT = 30  # seconds that an apply has to itself before the tick joins in
+
+
+class Accepted(Stored):
+    """A live value that `accept` stored. It stands for as long as applies bring the value that it superseded."""
+
+    superseded: Any
+    value: Any
+
+
+class Revision(Stored):
+    id: str
+    source: str
+    by: Actor
+    commit: str | None = None
+    resources: dict[str, Manifest] = Field(default_factory=dict)
+    settings: Settings | None = None
+    accepted: dict[str, dict[str, Accepted]] = Field(default_factory=dict)  # by address, then field
+    accepts: bool = False  # `accept` made it
+    summary: str = ""
+
+    def stored(self) -> str:
+        return self.model_dump_json(by_alias=True, exclude_defaults=True)
+
+
+@dataclass(frozen=True)
+class Head:
+    source: str
+    revision: str
+    previous: str | None
+    rolled_out: bool
+    resources: int
+
+
+class Sources:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def heads(self) -> list[Head]:
+        return [_head(row) for row in self.table.partition(Family.SOURCE)]
+
+    def head(self, source: str) -> Head | None:
+        row = self.table.get((Family.SOURCE, source))
+        return _head(row) if row else None
+
+    def revision(self, head: Head) -> Revision:
+        chunks = [row["data"] for row in self.table.partition(_partition(head.source, head.revision))]
+        if not chunks:
+            raise UndriftError(f"The table lacks revision {head.revision} of source {head.source}. Restore the table.")
+        return Revision.model_validate_json(zlib.decompress(b"".join(chunks)))
+
+    def stage(self, revision: Revision) -> None:
+        data = zlib.compress(revision.stored().encode())
+        for number, start in enumerate(range(0, len(data), _CHUNK)):
+            key = (_partition(revision.source, revision.id), f"{number:04}")
+            self.table.write(put(key, {"data": data[start : start + _CHUNK]}))
+
+    def expire(self, source: str, revision: str, when: float) -> None:
+        partition = _partition(source, revision)
+        for row in self.table.partition(partition):
+            self.table.write(update((partition, row[SORT_KEY]), {EXPIRY: int(when)}))
+
+    def committing(self, revision: Revision, planned_against: Head | None, now: float) -> Write:
+        key = (Family.SOURCE, revision.source)
+        previous = planned_against.revision if planned_against else None
+        row = {"revision": revision.id, "previous": previous, "resources": len(revision.resources)}
+        unmoved = "#revision = :previous" if previous else "attribute_not_exists(#revision)"
+        # The second test lets the SDK's retry of a commit that did land succeed.
+        when = f"{unmoved} OR #revision = :new"
+        return put(key, row | due_at(key, now + _ROLLOUT), when, previous=previous, new=revision.id)
+
+    def still_at(self, head: Head) -> Write:
+        return require((Family.SOURCE, head.source), "#revision = :revision", revision=head.revision)
+
+    def finishing(self, head: Head, *, empty: bool) -> Write:
+        key = (Family.SOURCE, head.source)
+        if empty:
+            return delete(key, "#revision = :revision", revision=head.revision)
+        return update(key, due_at(key, None), "#revision = :revision", revision=head.revision)
+
+    def settings(self) -> tuple[Settings, str | None]:
+        """The settings in force, and the source that holds them."""
+        row = self.table.get(SETTINGS_KEY)
+        return read_settings(row), row["source"] if row else None
+
+    def setting(self, source: str, settings: Settings | None) -> Write:
+        when = "attribute_not_exists(#source) OR #source = :source"
+        if settings is None:
+            return delete(SETTINGS_KEY, when, source=source)
+        row = {"source": source, "settings": settings.model_dump_json(by_alias=True, exclude_defaults=True)}
+        return put(SETTINGS_KEY, row, when, source=source)
+
+
+def read_settings(row: Row | None) -> Settings:
+    return Settings.model_validate_json(row["settings"]) if row else Settings()
+
+
+def _partition(source: str, revision: str) -> str:
+    return f"{Family.REVISION}{source}#{revision}"
+
+
+def _head(row: Row) -> Head:
+    return Head(row[SORT_KEY], row["revision"], row.get("previous"), "due" not in row, row["resources"])

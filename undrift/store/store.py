@@ -1,0 +1,36 @@
+"""The whole table, through one object."""
+
+from collections.abc import Iterable
+
+from undrift.aws.clients import Client
+from undrift.manifests.settings import Settings
+from undrift.store.guards import GuardItems
+from undrift.store.history import History
+from undrift.store.links import Dependents, Owners
+from undrift.store.notices import Notices
+from undrift.store.orders import Orders
+from undrift.store.pulse import Pulse
+from undrift.store.resources import Item, Resources, declared, resource_key
+from undrift.store.sources import SETTINGS_KEY, Sources, read_settings
+from undrift.store.table import Table
+
+
+class Store:
+    """Methods that end in -ing only describe a write; `table.write` sends any number of them as one."""
+
+    def __init__(self, client: Client, name: str) -> None:
+        self.table = Table(client, name)
+        self.resources = Resources(self.table)
+        self.owners = Owners(self.table)
+        self.dependents = Dependents(self.table)
+        self.sources = Sources(self.table)
+        self.history = History(self.table)
+        self.guards = GuardItems(self.table)
+        self.orders = Orders(self.table)
+        self.notices = Notices(self.table)
+        self.pulse = Pulse(self.table)
+
+    def settings_and(self, addresses: Iterable[str]) -> tuple[Settings, dict[str, Item]]:
+        """Both in one call, because every look needs both."""
+        rows = self.table.get_many([SETTINGS_KEY, *map(resource_key, addresses)])
+        return read_settings(rows.pop(SETTINGS_KEY, None)), declared(rows.values())
