@@ -42,7 +42,7 @@ def entry_point(handle: Handle) -> Callable[[Event, LambdaContext], Any]:
     def handler(event: Event, context: LambdaContext) -> Any:
         return handle(event, context, _runtime())
 
-    return handler  # type: ignore[no-any-return]
+    return handler
 
 
 def time_check(context: LambdaContext, margin: float) -> Callable[[], bool]:

@@ -27,7 +27,7 @@ def handle(event: Event, context: LambdaContext, runtime: Runtime) -> None:
         logger.exception("desired_state was not loaded")
         reply = {
             "Status": "FAILED",
-            "Reason": str(error).replace("give --allow", "deploy with -c undrift:allow=")[:600],
+            "Reason": str(error).replace("give --allow ", "deploy with -c undrift:allow=")[:600],
         }
     # A new physical id would make CloudFormation send a Delete for the old one.
     reply["PhysicalResourceId"] = event.get("PhysicalResourceId", f"{runtime.deployment.name}-desired-state")

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from undrift.errors import UndriftError
 
-LIBRARIES = ("aws-lambda-powertools", "boto3", "jmespath", "pydantic", "ruamel.yaml")
+LIBRARIES = ("aws-lambda-powertools", "boto3", "jmespath", "jsonschema", "pydantic", "pyyaml", "ruamel.yaml")
 _LEFT_OUT = ("cli", "infra", "sandbox", "scaffold")
 
 

@@ -27,7 +27,7 @@ def person_statements(person: Person, deployment: Deployment, *, kinds: Collecti
     if person is Person.VIEWER:
         return viewer
     if person is Person.ON_CALL:
-        items = only_items(Family.GUARD, Family.ORDER, Family.HISTORY, Family.NOTICE)
+        items = only_items(Family.GUARD, Family.ORDER)
         return [*viewer, wake, allow(TABLE_WRITES, [arns.table], items)]
     reads = kind_statements(kinds, account=place.account, partition=place.partition, write=False)
     return [*viewer, wake, allow(TABLE_WRITES, [arns.table]), *reads]

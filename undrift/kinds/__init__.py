@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 
 from undrift.kinds.core import Resource
 
@@ -11,8 +12,32 @@ _KINDS = {
     "Bucket": ("bucket", "s3"),
     "Role": ("role", "iam"),
     "Queue": ("queue", "sqs"),
+    "ManagedPolicy": ("managed_policy", "iam"),
+    "User": ("user", "iam"),
+    "Vpc": ("vpc", "ec2"),
+    "Subnet": ("subnet", "ec2"),
+    "RouteTable": ("route_table", "ec2"),
+    "InternetGateway": ("internet_gateway", "ec2"),
+    "Instance": ("instance", "ec2"),
+    "DBInstance": ("db_instance", "rds"),
+    "DBSubnetGroup": ("db_subnet_group", "rds"),
+    "DBParameterGroup": ("db_parameter_group", "rds"),
+    "Table": ("table", "dynamodb"),
+    "CacheCluster": ("cache_cluster", "elasticache"),
+    "Topic": ("topic", "sns"),
+    "EventRule": ("event_rule", "events"),
+    "Key": ("key", "kms"),
+    "Secret": ("secret", "secretsmanager"),
+    "Parameter": ("parameter", "ssm"),
+    "Function": ("function", "lambda"),
+    "LogGroup": ("log_group", "logs"),
+    "Repository": ("repository", "ecr"),
+    "Trail": ("trail", "cloudtrail"),
+    "RecordSet": ("record_set", "route53"),
+    "EksCluster": ("eks_cluster", "eks"),
+    "AccountSettings": ("account_settings", "s3", "ec2", "iam"),
 }
-NAMES = tuple(_KINDS)
+NAMES = tuple(name for name, (module, *_) in _KINDS.items() if find_spec(f"{__name__}.{module}"))
 
 
 @cache

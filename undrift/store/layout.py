@@ -32,7 +32,7 @@ class Family(StrEnum):
     SOURCE = "SOURCE"  # name
     REVISION = "REV#"  # + source#revision; chunk
     HISTORY = "HIST#"  # + address; time#id
-    GUARD = "GUARD"  # pauses and the brake: all that an on-call engineer may write, beside history
+    GUARD = "GUARD"  # pauses and the brake, which an on-call engineer may write
     ORDER = "ORDER"  # requests to resume and undo, which an on-call engineer may write too
     SETTINGS = "SETTINGS"
     NOTICE = "NOTICE#"  # + spread; id

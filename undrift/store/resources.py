@@ -1,4 +1,4 @@
-"""One item for each address: the manifest, which applies write, and the status, lease and due time, which workers do."""
+"""One item for each address. Applies write its manifest; workers write its status, lease and due time."""
 
 import uuid
 from collections.abc import Collection, Iterable

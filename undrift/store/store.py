@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from undrift.aws.clients import Client
 from undrift.manifests.settings import Settings
 from undrift.store.guards import GuardItems
 from undrift.store.history import History
@@ -12,7 +11,7 @@ from undrift.store.orders import Orders
 from undrift.store.pulse import Pulse
 from undrift.store.resources import Item, Resources, declared, resource_key
 from undrift.store.sources import SETTINGS_KEY, Sources, read_settings
-from undrift.store.table import Table
+from undrift.store.table import Client, Table
 
 
 class Store:

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from botocore.exceptions import ClientError
 
-from undrift.aws.clients import Client
 from undrift.errors import UndriftError
 from undrift.store.layout import DUE, FORMAT, PARTITION_KEY, SORT_KEY, SPREAD, spread
 
+Client = Any  # boto3's, for DynamoDB
 Key = tuple[str, str]
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -97,7 +97,7 @@ class Table:
         return _row(item) if item else None
 
     def get_many(self, keys: Iterable[Key]) -> dict[Key, Row]:
-        rows = []
+        rows: list[Row] = []
         for batch in batches(dict.fromkeys(keys), 100):
             request = {self.name: {"Keys": [_key(key) for key in batch], "ConsistentRead": True}}
             for _ in _attempts():

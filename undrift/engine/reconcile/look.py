@@ -1,4 +1,4 @@
-"""The state of one look, and the only ways in which it may write: to AWS behind a journal, to the table under its lease."""
+"""The state of one look, and its only ways to write: to AWS behind a journal, to the table under its lease."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -30,10 +30,7 @@ def release(look: Look, outcome: Outcome | None) -> Released:
         _conclude(look, outcome)
         _tell_dependents(look)
     records = _records(look)
-    if not outcome and _drop(look, records):
-        released = Released.DONE
-    else:
-        released = _let_go(look, outcome, records)
+    released = Released.DONE if not outcome and _drop(look, records) else _let_go(look, outcome, records)
     if released is Released.LOST:
         # What was written to AWS belongs in the history all the same.
         look.store.table.write_each(map(look.recording, look.entries.values()))
