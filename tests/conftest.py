@@ -11,6 +11,18 @@ from undrift.sandbox.loopback import HOST, confined
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """A file stays on one worker, for the fixtures that its tests share. The contract's tests share none."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class ByFileOrKind(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return nodeid if "kinds/test_contract.py" in nodeid else super()._split_scope(nodeid)
+
+    return ByFileOrKind(config, log) if config.getvalue("dist") == "loadfile" else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _loopback(tmp_path_factory):
     """Until a test asks for `cloud`, clients find a port on which nothing can listen."""

@@ -218,3 +218,29 @@ def test_deleting_never_empties_a_bucket(rig):
 def test_what_s3_would_refuse_or_misread_is_refused_first(spec, complaint):
     with pytest.raises(ValidationError, match=complaint):
         bucket(**spec)
+
+
+@pytest.mark.parametrize(("spelling", "on"), [("True", True), ("TRUE", True), ("yes", True), ("False", False)])
+def test_the_block_takes_every_spelling_that_other_booleans_do(spelling, on):
+    want = bucket(blockPublicAccess=spelling, versioning=spelling)
+    assert (want.block_public_access.dumped(), want.versioning) == (on, on)
+
+
+def test_a_word_that_is_no_boolean_is_refused_once():
+    with pytest.raises(ValidationError, match=r"(?s)1 validation error.*true, false, or the four flags"):
+        bucket(blockPublicAccess="all")
+
+
+@pytest.mark.parametrize("versioning", [True, False])
+def test_a_purge_empties_it_in_bounded_rounds_and_keeps_its_keys_out_of_history(rig, monkeypatch, versioning):
+    monkeypatch.setattr("undrift.kinds.bucket.PURGE_PAGE", 2)
+    monkeypatch.setattr("undrift.kinds.bucket.PURGE_PAGES", 2)
+    rig.create(bucket(versioning=versioning))
+    for number in range(6):
+        rig.client("s3").put_object(Bucket=NAME, Key=f"private-{number}", Body=b"")
+    rig.client("s3").delete_object(Bucket=NAME, Key="private-5")
+    first = list(Bucket.purge(rig.read, rig.live(bucket())))
+    assert "private" not in json.dumps([call.shown() for call in first])
+    assert rig.send(first) == ["DeleteObjects", "DeleteObjects"]
+    assert rig.send(Bucket.purge(rig.read, rig.live(bucket())))[-1] == "DeleteBucket"
+    assert Bucket.look(rig.read, NAME, frozenset()) is None

@@ -83,3 +83,21 @@ def test_the_name_makes_a_queue_fifo_and_a_standard_one_is_sent_nothing_of_fifos
 def test_what_sqs_would_refuse_is_refused_first(spec, complaint):
     with pytest.raises(ValidationError, match=complaint):
         queue(**spec)
+
+
+def test_a_boolean_is_not_a_number():
+    with pytest.raises(ValidationError, match=r"(?s)delaySeconds.*must be a number, not true"):
+        queue(delaySeconds=True)
+    with pytest.raises(ValidationError, match="must be a number, not true"):
+        queue(redrivePolicy={"deadLetterTargetArn": ARN + "dead", "maxReceiveCount": True})
+
+
+@pytest.mark.parametrize(("delay", "receive"), [(0, False), (60, False), (0, True)])
+def test_it_is_empty_only_with_no_message_waiting_delayed_or_in_flight(rig, delay, receive):
+    rig.create(queue())
+    live = rig.live(queue())
+    assert live.empty
+    rig.client("sqs").send_message(QueueUrl=live.outputs["url"], MessageBody="order", DelaySeconds=delay)
+    if receive:
+        rig.client("sqs").receive_message(QueueUrl=live.outputs["url"])
+    assert not rig.live(queue()).empty

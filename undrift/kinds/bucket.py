@@ -15,6 +15,7 @@ from undrift.kinds.core import (
     Fields,
     Gone,
     Grant,
+    Hidden,
     Live,
     Op,
     Policy,
@@ -36,6 +37,7 @@ from undrift.kinds.core.tag_index import observe_with_tag_index, tag_index
 
 BUCKET, ARN = "arn:{partition}:s3:::*", "arn:{partition}:s3:::{id}"
 ENFORCED = "BucketOwnerEnforced"
+PURGE_PAGE, PURGE_PAGES = 1000, 5  # what one call deletes, and the calls in one round
 
 s3 = Api(
     "s3",
@@ -48,10 +50,14 @@ s3 = Api(
         Op("GetBucketTagging", absent=("NoSuchTagSet",)),
         Op("GetBucketAbac", absent=("NotImplemented", "MethodNotAllowed")),  # not every region has it
         Op("ListBuckets", action="ListAllMyBuckets", on=("*",)),
+        Op("ListObjectVersions", action="ListBucketVersions", paged=False, for_writes=True),
     ],
     create=[Op("CreateBucket", needs=(Grant("s3:TagResource", (BUCKET,)),))],
     repair=[*SETTINGS.writes, Op("PutBucketTagging", "tags")],
-    delete=[Op("DeleteBucket", absent=("NoSuchBucket",))],
+    delete=[
+        Op("DeleteBucket", absent=("NoSuchBucket",)),
+        Op("DeleteObjects", action="DeleteObjectVersion", needs=(Grant("s3:DeleteObject", (BUCKET,)),), routed=False),
+    ],
     watch=[
         Op("DeletePublicAccessBlock", "blockPublicAccess", event="DeleteBucketPublicAccessBlock"),
         Op("DeleteBucketOwnershipControls", "objectOwnership"),
@@ -73,7 +79,7 @@ Cors = tuple[CorsRule, ...]
 
 
 class Bucket(Taggable):
-    """An S3 bucket. undrift never deletes an object: it deletes only an empty bucket, and brings one back empty."""
+    """An S3 bucket. Outside a preview, undrift deletes one only when it is empty. A deleted one comes back empty."""
 
     apis = (s3, s3control, kms, tag_index)
     outputs: ClassVar = {
@@ -192,6 +198,20 @@ class Bucket(Taggable):
     @classmethod
     def delete(cls, read: Read, live: Live[Self]) -> Iterator[Step]:
         yield s3.call("DeleteBucket", **live.raw["target"])
+
+    @classmethod
+    def purge(cls, read: Read, live: Live[Self]) -> Iterator[Step]:
+        target, after = live.raw["target"], dict[str, str | None]()
+        for _ in range(PURGE_PAGES):
+            page = read(s3.call("ListObjectVersions", **target, **after, MaxKeys=PURGE_PAGE))
+            if versions := [*page.get("Versions", []), *page.get("DeleteMarkers", [])]:
+                # Keys are the users' data, and too many for history.
+                objects = Hidden([{"Key": each["Key"], "VersionId": each["VersionId"]} for each in versions])
+                yield s3.call("DeleteObjects", **target, Delete={"Objects": objects, "Quiet": True})
+            if not page.get("IsTruncated"):
+                yield from cls.delete(read, live)
+                return
+            after = {"KeyMarker": page["NextKeyMarker"], "VersionIdMarker": page.get("NextVersionIdMarker")}
 
 
 def _target(name: str, account: str) -> dict[str, str]:

@@ -181,7 +181,8 @@ class Queue(Taggable):
         }
         if "tags" in fields:
             values["tags"] = read_tags(read(sqs.call("ListQueueTags", QueueUrl=url)).get("Tags"))
-        return Live(id, cls.seen(name=id).having(values), {"arn": reply["QueueArn"], "url": url})
+        empty = all(reply.get(f"ApproximateNumberOfMessages{which}") == "0" for which in ("", "NotVisible", "Delayed"))
+        return Live(id, cls.seen(name=id).having(values), {"arn": reply["QueueArn"], "url": url}, empty=empty)
 
     @classmethod
     def observe_many(cls, read: Read, wanted: Mapping[str, Fields]) -> Mapping[str, Live[Self] | None]:

@@ -26,6 +26,7 @@ _ACTIONS = (
     ("s3", "ListObjectVersions", "ListBucketVersions"),
     ("s3", "ListBuckets", "ListAllMyBuckets"),
     ("s3", "HeadObject", "GetObject"),
+    ("s3", "DeleteObjects", "DeleteObject"),
     ("s3control", "(Get|Put)PublicAccessBlock", r"\1AccountPublicAccessBlock"),
     ("s3control", "DeletePublicAccessBlock", "PutAccountPublicAccessBlock"),
     ("sqs", "(.*)Batch", r"\1"),

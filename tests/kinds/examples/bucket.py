@@ -132,3 +132,5 @@ READINGS = [
     Reading("s3.GetPublicAccessBlock", 1, {"blockPublicAccess": False}),
     Reading("s3.GetBucketVersioning", 0, {"versioning": True}),
 ]
+
+ELSEWHERE = {"DeleteObjects": "only a purge sends it: test_bucket.py"}

@@ -41,6 +41,7 @@ class Op:
     merge: bool = False  # calls for several fields must go as one
     paged: bool = True  # a read follows every page
     routed: bool = True  # False for a write whose event says nothing about any field
+    for_writes: bool = False  # a read that only a write needs, so whoever only looks is not granted it
     purpose: Purpose = "read"  # set by the Api
 
 

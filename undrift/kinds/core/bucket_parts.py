@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 from pydantic.alias_generators import to_pascal
 
 from undrift.kinds.core.api import Reply
@@ -45,8 +45,12 @@ class PublicAccessBlock(Part):
 
 
 def _all_four(value: Any) -> Any:
+    try:
+        on = TypeAdapter(bool).validate_python(value) if isinstance(value, str) else value
+    except ValidationError:
+        raise ValueError("give true, false, or the four flags one by one") from None
     keys = [field.alias for field in PublicAccessBlock.model_fields.values()]
-    return dict.fromkeys(keys, value) if isinstance(value, bool) else value
+    return dict.fromkeys(keys, on) if isinstance(on, bool) else value
 
 
 BlockFlags = Annotated[PublicAccessBlock, BeforeValidator(_all_four, json_schema_input_type=bool | PublicAccessBlock)]

@@ -108,6 +108,14 @@ class Resource(Whole):
         """Bring back one that was deleted. A kind that holds data brings back the data, or refuses."""
         return self.create(read, birth)
 
+    @classmethod
+    def purge(cls, read: Read, live: "Live[Self]") -> Iterator[Step]:
+        """Delete a preview's resource and leave nothing: no contents, final snapshot or recovery window.
+
+        Where one round of calls is not enough, it is asked again for as long as the resource is there.
+        """
+        return cls.delete(read, live)
+
     def repair_order(self, fields: list[str], live: "Live[Self]") -> list[str]:
         return fields
 
