@@ -1,0 +1,45 @@
+"""Benchmarks. Each module that defines `main` is one: it measures on loopback and ends by calling `report`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+class Missed(Exception):
+    """A figure is outside its target."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    unit: str = ""
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.at_most is None or self.value <= self.at_most) and (
+            self.at_least is None or self.value >= self.at_least
+        )
+
+    @property
+    def target(self) -> str:
+        bounds = {"at least": self.at_least, "at most": self.at_most}
+        stated = ", ".join(f"{words} {self.shown(bound)}" for words, bound in bounds.items() if bound is not None)
+        return stated if self.met else f"{stated}: MISSED"
+
+    def shown(self, number: float) -> str:
+        return f"{number:,} {self.unit}".strip() if isinstance(number, int) else f"{number:,.2f} {self.unit}".strip()
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |" for line in lines)
+
+
+def report(figures: Iterable[Figure]) -> None:
+    """Prints them all, and only then raises for those that miss their targets."""
+    listed = list(figures)
+    print(table(["Figure", "Measured", "Target"], [(f.what, f.shown(f.value), f.target) for f in listed]), flush=True)
+    if missed := [figure.what for figure in listed if not figure.met]:
+        raise Missed("; ".join(missed))

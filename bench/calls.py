@@ -1,0 +1,48 @@
+"""The AWS calls that one event costs, from the queue to the stored history."""
+
+from collections import Counter
+
+from bench import Figure, report
+from tests.world import World
+from undrift.deployment import Function
+from undrift.sandbox.background import quiet
+from undrift.sandbox.cloud import Cloud
+
+GROUP = "{apiVersion: undrift/v1, kind: SecurityGroup, metadata: {name: web}, spec: {ingress: []}}"
+SSH = {"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "CidrIp": "0.0.0.0/0"}
+
+
+def cost(world: World, group: str) -> Counter[str]:
+    """The worker's calls by service, until nothing more is owed."""
+    world.client("ec2").authorize_security_group_ingress(GroupId=group, **SSH)
+    with world.cloud.recording() as calls:
+        world.drain()
+        while due := [when for name, when in world.due().items() if world.item(name)]:
+            world.advance(max(0, min(due) - world.clock.now))
+    worker = world.deployment.role(Function.WORKER)
+    return Counter(call.service for call in calls if call.caller.role_name == worker)
+
+
+def measure(world: World) -> list[Figure]:
+    world.apply(GROUP)
+    world.settle()
+    world.advance(3600)
+    ec2, managed = world.client("ec2"), world.item("default/SecurityGroup/web").status.id
+    other = ec2.create_security_group(GroupName="other", Description="Not managed")["GroupId"]
+    world.drain()
+    repair, ignored = cost(world, managed), cost(world, other)
+    left = ec2.describe_security_groups(GroupIds=[managed])["SecurityGroups"][0]["IpPermissions"]
+    return [
+        Figure("An opened group: rules left open", len(left), at_most=0),
+        Figure("An opened group: EC2 calls", repair["ec2"], at_most=3),
+        Figure("An opened group: DynamoDB calls", repair["dynamodb"], at_most=8),
+        Figure("An opened group: other calls", repair.total() - repair["ec2"] - repair["dynamodb"]),
+        Figure("An unmanaged group: DynamoDB calls", ignored["dynamodb"], at_most=1),
+        Figure("An unmanaged group: other calls", ignored.total() - ignored["dynamodb"], at_most=0),
+    ]
+
+
+def main() -> None:
+    with Cloud() as cloud, quiet():
+        figures = measure(World(cloud))
+    report(figures)
