@@ -42,7 +42,8 @@ def _load(runtime: Runtime, properties: Event) -> None:
     asset = runtime.clients.get("s3").get_object(Bucket=properties["Bucket"], Key=properties["Key"])["Body"].read()
     with tempfile.TemporaryDirectory() as folder:
         zipfile.ZipFile(io.BytesIO(asset)).extractall(folder)
-        bundle = load([Path(folder)], home=runtime.home, stored=StoredLookup(runtime.store)).bundle
+        settings, _ = runtime.store.sources.settings()
+        bundle = load([Path(folder)], home=runtime.home, stored=StoredLookup(runtime.store), settings=settings).bundle
     allow = [Confirmation(name) for name in properties.get("Allow", [])]
     proposal = apply(runtime, bundle, properties["Source"], commit=properties.get("Commit") or None, allow=allow)
     logger.info("Loaded desired_state", summary=proposal.revision.summary)

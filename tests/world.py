@@ -21,11 +21,11 @@ class Clock:
         return self.now
 
 
-def bundle(text, stored=None):
+def bundle(text, stored=None, settings=None):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "desired.yaml")
         path.write_text(textwrap.dedent(text))
-        return load([path], home=HOME, stored=stored).bundle
+        return load([path], home=HOME, stored=stored, settings=settings).bundle
 
 
 class World:
@@ -64,7 +64,7 @@ class World:
         return self._clients[key]
 
     def bundle(self, text):
-        return bundle(text, self._stored)
+        return bundle(text, self._stored, self.runtime.store.sources.settings()[0])
 
     def _stored(self, addresses):
         items = {address: self.item(address) for address in addresses}

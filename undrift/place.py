@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+ACCOUNT = r"[0-9]{12}"
+REGION = r"[a-z]{2,4}(?:-[a-z]+)+-[0-9]+"
 _PARTITIONS = {"us-gov-": "aws-us-gov", "cn-": "aws-cn"}
 _HOMES = {"aws": "us-east-1", "aws-us-gov": "us-gov-west-1", "aws-cn": "cn-north-1"}
 

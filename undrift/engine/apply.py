@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from undrift.engine.difference import Difference, difference
 from undrift.engine.rollout import Progress, roll_out
 from undrift.engine.runtime import Runtime
-from undrift.engine.vetting import Confirmation, Unconfirmed, confirmations, vet
+from undrift.engine.vetting import Confirmation, Unconfirmed, confirmations, settings_after, vet
 from undrift.errors import UndriftError
 from undrift.manifests.model import NAME, Bundle, Manifest
+from undrift.manifests.targets import originals, spread
 from undrift.store.history import new_id
 from undrift.store.resources import Item
 from undrift.store.sources import Accepted, Head, Revision
@@ -64,10 +65,13 @@ def propose(
     """Reads the table and writes nothing. Without `prune`, what the source holds and the bundle lacks is kept."""
     head, before = current(runtime, source)
     kept = before if before and not prune else None
-    resources = (kept.resources if kept else {}) | bundle.resources
+    settings = bundle.settings or (kept.settings if kept else None)
+    # Copies are made afresh, so that those of a kept manifest follow a list that has changed.
+    written = originals(kept.resources.values() if kept else ()) | originals(bundle.resources.values())
+    resources = spread(written, settings_after(runtime, source, settings))
     accepted = {}
     for address, fields in (before.accepted if before else {}).items():
-        if address in bundle.resources:
+        if address in bundle.resources and address in resources:
             resources[address], fields = _with_accepted(resources[address], fields)
         if address in resources and fields:
             accepted[address] = fields
@@ -77,7 +81,7 @@ def propose(
         by=runtime.caller(command),
         commit=commit,
         resources=resources,
-        settings=bundle.settings or (kept.settings if kept else None),
+        settings=settings,
         accepted=accepted,
     )
     return vetted(runtime, head, before, revision, dropping=command == "delete")
@@ -97,6 +101,8 @@ def vetted(
     changed = difference(runtime, revision, items)
     vet(runtime, revision, items, changed)
     revision.summary = f"{str(changed).capitalize()}."
+    if behind := _behind(revision, before, items):
+        revision.summary += f" Apply these sources again, for them to follow the new targets: {', '.join(behind)}."
     return Proposal(head, before, revision, items, changed, confirmations(revision, items, changed, dropping=dropping))
 
 
@@ -119,6 +125,14 @@ def store_proposal(
         store.sources.expire(source, revision.id, runtime.clock() + 86_400)
         raise Raced(f"Source {source} changed after this plan was made, so nothing was stored. Apply again.")
     roll_out(runtime, source, progress=progress)
+
+
+def _behind(revision: Revision, before: Revision | None, items: Mapping[str, Item]) -> list[str]:
+    """Other sources that use a list which this changes. An apply changes no source but its own."""
+    old, new = (one.settings.targets if one and one.settings else {} for one in (before, revision))
+    changed = {name for name in old if new.get(name) != old[name]}
+    others = [item for item in items.values() if changed and item.source != revision.source and not item.removing]
+    return sorted({item.source for item in others if item.manifest.control.targets in changed})
 
 
 def _with_accepted(manifest: Manifest, fields: Mapping[str, Accepted]) -> tuple[Manifest, dict[str, Accepted]]:

@@ -83,7 +83,7 @@ def _flat(manifest: Manifest | None) -> dict[str, Any]:
 
 def _text(manifest: Manifest) -> str:
     """As JSON, because in Python `true` equals `1`."""
-    return json.dumps(manifest.document(), sort_keys=True)
+    return json.dumps([manifest.document(), manifest.beside], sort_keys=True)
 
 
 def _moves(

@@ -8,8 +8,10 @@ from undrift.engine.difference import Difference, overlaid
 from undrift.engine.protection import protected
 from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
+from undrift.manifests.model import written_address
 from undrift.manifests.references import Unresolvable, referenced
 from undrift.manifests.settings import Settings
+from undrift.manifests.targets import one_of_many
 from undrift.store.resources import Item
 from undrift.store.sources import Revision
 
@@ -42,18 +44,36 @@ class Unconfirmed(Refused):
 
 
 def vet(runtime: Runtime, revision: Revision, items: Mapping[str, Item], changed: Difference) -> None:
-    stored, holder = runtime.store.sources.settings()
+    _, holder = runtime.store.sources.settings()
     reasons = [
         f"{address} belongs to source {items[address].source}. Remove it there first, or apply with that --source."
         for address in changed.taken
     ]
     if revision.settings and holder not in (None, revision.source):
         reasons.append(f"Source {holder} already holds the Settings. Keep them in one source.")
-    settings = revision.settings or (Settings() if holder == revision.source else stored)
+    settings = settings_after(runtime, revision.source, revision.settings)
     reasons += _of_resources(runtime, revision, items, changed, settings)
     reasons += _dangling(revision, items)
+    reasons += _of_targets(revision, items, settings)
     if reasons:
         raise Refused(reasons)
+
+
+def settings_after(runtime: Runtime, source: str, declared: Settings | None) -> Settings:
+    """Those in force once this source declares these."""
+    if declared:
+        return declared
+    stored, holder = runtime.store.sources.settings()
+    return Settings() if holder == source else stored
+
+
+def _of_targets(revision: Revision, items: Mapping[str, Item], settings: Settings) -> Iterator[str]:
+    yield from (one_of_many(address) for address in revision.accepted if address != written_address(address))
+    others = (item for item in items.values() if item.source != revision.source and not item.removing)
+    used = {(name, item.source) for item in others if (name := item.manifest.control.targets)}
+    for name, source in sorted(used):
+        if name not in settings.targets:
+            yield f"Source {source} uses the targets {name!r}, which Settings would no longer list. Change it first."
 
 
 def _of_resources(
@@ -69,6 +89,8 @@ def _of_resources(
         except Unresolvable as error:
             yield str(error)
             continue
+        if desired.place.partition != runtime.home.partition:
+            yield f"{address}: {desired.place.region} is in another partition, which needs a deployment of its own."
         if reason := protected(runtime.deployment, settings, desired.place, desired.spec):
             yield f"{address}: {reason}"
         if item and (what := _relocation(runtime, item, desired, items)):

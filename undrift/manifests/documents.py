@@ -96,12 +96,16 @@ class Gathered:
         # The parts that are sound are used, so that their faults come out in this run too.
         metadata = whole.metadata if whole else _sound(Metadata, data.get("metadata"))
         spec = data.get("spec", {})
+        control = whole.control if whole else _sound(Control, data.get("control")) or Control()
+        if control.targets and (control.account or control.region):
+            self._fault(document, ("control", "targets"), "give either targets, or account and region")
+            control = control.model_copy(update={"account": None, "region": None})
         if not isinstance(spec, dict):
             self._not_understood(data)
             return
         manifest = Manifest(
             kind=data["kind"],
-            control=whole.control if whole else _sound(Control, data.get("control")) or Control(),
+            control=control,
             spec=spec,
             **dict(metadata or Metadata(name="unnamed")),
         )

@@ -10,9 +10,11 @@ from undrift.errors import UndriftError
 from undrift.kinds.core.values import as_text
 from undrift.manifests import files
 from undrift.manifests.faults import Fault, InvalidManifests, Unreadable
+from undrift.manifests.model import written_address
 from undrift.manifests.nodes import Allowance
 from undrift.manifests.reading import Document, Reader, Section, Source
 from undrift.manifests.splicing import Shared, Splicer, same
+from undrift.manifests.targets import one_of_many
 
 _STEPS = 1_000  # each mends one key, so only a change that undoes itself gets this far
 
@@ -22,6 +24,8 @@ def set_fields(path: Path, address: str, values: Mapping[str, Any]) -> None:
 
     The new text is read back before it is saved. If anything else in it would differ, the file is left alone.
     """
+    if address != written_address(address):
+        raise UndriftError(one_of_many(address))
     try:
         contents = files.read(path)
     except Unreadable as error:

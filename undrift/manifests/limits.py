@@ -13,6 +13,7 @@ INDIRECTION = 16  # declared values that refer to declared values
 SUBSTITUTED_BYTES = 1 * MB  # what references may put into one manifest
 
 TOO_MANY_DOCUMENTS = f"there are more documents than the limit of {DOCUMENTS:,}; split them into several sources"
+TOO_MANY_COPIES = f"the targets make more resources than the limit of {DOCUMENTS:,}; split them into several sources"
 
 
 def shown(size: int) -> str:

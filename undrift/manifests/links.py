@@ -8,7 +8,7 @@ from undrift import kinds
 from undrift.manifests import limits
 from undrift.manifests.documents import Gathered
 from undrift.manifests.faults import Fault
-from undrift.manifests.model import Manifest
+from undrift.manifests.model import Manifest, written_address
 from undrift.manifests.placeholders import PLACE_WORDS, Reference
 from undrift.manifests.references import Known, Lookup, referenced
 from undrift.manifests.suggestions import closest, suggest
@@ -24,6 +24,11 @@ class Links:
         self._gathered, self._has_store = gathered, stored is not None
         self._suggestions = _SUGGESTIONS
         self.known = {address: Known(entry.manifest, {}) for address, entry in gathered.entries.items()}
+        self._copies = {
+            written_address(address): entry.manifest
+            for address, entry in reversed(gathered.entries.items())
+            if "@" in address
+        }
         level = [entry.manifest for entry in (*gathered.entries.values(), *gathered.strays)]
         asked = set(self.known)
         for _ in range(limits.INDIRECTION):
@@ -40,13 +45,17 @@ class Links:
             return _stray(match["stray"])
         if not match["kind"]:
             return None
-        reference = Reference.of(match, within.namespace)
+        reference = Reference.of(match, within)
         if reference.address in self.known:
             return None
+        if within.control.targets and not within.control.account and reference.address in self._copies:
+            return ""  # its own list is at fault
         if reference.kind not in kinds.NAMES:
             return f"{match[0]} names the unknown kind {reference.kind!r}{suggest(reference.kind, kinds.NAMES)}"
         if reference.name in self._gathered.unread:
             return ""
+        if copy := self._copies.get(written_address(reference.address)):
+            return _which_copy(match, reference, copy)
         where = "these files or the stored state" if self._has_store else "these files"
         return f"{match[0]} refers to {reference.address}, which is not in {where}{self._meant(reference, within)}"
 
@@ -77,6 +86,14 @@ class Links:
             )
             field = waits[loop[0]][loop[1 % len(loop)]]
             yield self._gathered.entries[loop[0]].document.fault(("spec", field), message)
+
+
+def _which_copy(match: Match[str], reference: Reference, copy: Manifest) -> str:
+    if "@" in reference.name and (":" in reference.name) == bool(copy.control.region):
+        return f"{match[0]} refers to {reference.address}, but that manifest's targets do not include this place"
+    prefix = f"{match['namespace']}/" if match["namespace"] else ""
+    example = f"${{{prefix}{copy.kind}.{copy.name}{copy.suffix(copy.kind)}.{reference.path}}}"
+    return f"{match[0]} has a copy for each of its targets; say which, as in {example}"
 
 
 def _stray(rest: str) -> str:

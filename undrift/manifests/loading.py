@@ -12,7 +12,9 @@ from undrift.manifests.model import Bundle, Origin
 from undrift.manifests.ownership import rivals
 from undrift.manifests.reading import Reader, Source
 from undrift.manifests.references import Lookup
+from undrift.manifests.settings import Settings
 from undrift.manifests.specs import try_out, unguarded
+from undrift.manifests.spreading import once, spread_entries
 from undrift.place import Place
 
 __all__ = ["Fault", "InvalidManifests", "Loaded", "load"]
@@ -27,8 +29,10 @@ class Loaded:
     warnings: list[Fault]
 
 
-def load(paths: Sequence[Path], *, home: Place | None = None, stored: Lookup | None = None) -> Loaded:
-    """`home` is the deployment's place. `stored` lets references reach the resources of other sources."""
+def load(
+    paths: Sequence[Path], *, home: Place | None = None, stored: Lookup | None = None, settings: Settings | None = None
+) -> Loaded:
+    """`home` is the deployment's place. `stored` and `settings` reach other sources' resources and lists of targets."""
     faults: list[Fault] = []
     gathered, reader = Gathered(faults), Reader(faults)
     for path in files.find(paths, faults):
@@ -40,16 +44,20 @@ def load(paths: Sequence[Path], *, home: Place | None = None, stored: Lookup | N
         for document in reader.documents(Source(str(path), text)):
             gathered.add(document)
     gathered.unread |= reader.unread
+    spread_entries(gathered, settings, stored)
 
     entries, home = gathered.entries, home or _SOMEWHERE
     links = Links(gathered, stored)
-    trials = {address: try_out(entry, links, home, faults) for address, entry in entries.items()}
+    found: dict[str, list[Fault]] = {address: [] for address in entries}
+    trials = {address: try_out(entry, links, home, found[address]) for address, entry in entries.items()}
+    faults += once((entries[address].manifest, fault) for address in found for fault in found[address])
     for entry in gathered.strays:
         try_out(entry, links, home, faults)
     faults += links.cycles({address: trial.waits() for address, trial in trials.items()})
-    faults += rivals(trials.values(), home)
+    faults += once(rivals(trials.values(), home))
 
-    warnings = [warning for trial in trials.values() if trial.spec and (warning := unguarded(trial.entry))]
+    unmanaged = (unguarded(trial.entry) for trial in trials.values() if trial.spec)
+    warnings = list(dict.fromkeys(filter(None, unmanaged)))
     if faults:
         raise InvalidManifests(faults, warnings)
     resources = {address: entry.manifest for address, entry in entries.items()}

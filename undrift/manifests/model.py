@@ -1,27 +1,34 @@
 """A manifest as it is stored: plain data, with its references still unresolved."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from undrift.kinds import kind
 from undrift.kinds.core import Resource, Text, Whole
-from undrift.manifests.settings import Settings
+from undrift.manifests.settings import NAME as NAME
+from undrift.manifests.settings import Account, Region, Settings
+from undrift.manifests.settings import Name as Name
 from undrift.place import Place
 
 API_VERSION = "undrift/v1"
-NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
-Name = Annotated[Text, Field(pattern=f"^{NAME}$")]
+
+
+def written_address(address: str) -> str:
+    """A copy's address is its manifest's, then `@account:region`, or `@account` for a global kind."""
+    return address.partition("@")[0]
 
 
 class Control(Whole):
     """How undrift treats a resource."""
 
-    account: Annotated[Text, Field(pattern=r"^\d{12}$")] | None = None
+    account: Account | None = None
     """Default: the deployment's."""
-    region: Annotated[str, Field(pattern=r"^[a-z]{2,4}(-[a-z]+)+-\d+$")] | None = None
+    region: Region | None = None
     """Default: the deployment's."""
+    targets: Name | None = None
+    """Instead of those two: a list of accounts and regions in Settings, each of which gets a copy."""
     adopt: bool | Text = Field(default=False, union_mode="left_to_right")
     """An id, or true for the one with this name. It counts at first binding only."""
     mode: Literal["enforce", "observe"] = "enforce"
@@ -43,10 +50,19 @@ class Manifest(Whole):
     labels: dict[str, str] = Field(default_factory=dict)
     control: Control = Control()
     spec: dict[str, Any] = Field(default_factory=dict)  # as written: `name` is absent where metadata.name serves
+    beside: tuple[str, ...] = ()  # of a copy: addresses by which it means the copy in its own place
 
     @property
     def address(self) -> str:
-        return f"{self.namespace}/{self.kind}/{self.name}"
+        return f"{self.namespace}/{self.kind}/{self.name}{self.suffix(self.kind)}"
+
+    def suffix(self, of: str) -> str:
+        """What ends the address of a copy of that kind in this copy's place. Empty if this is no copy."""
+        control = self.control
+        if not (control.targets and control.account):
+            return ""
+        regional = control.region and not kind(of).apis[0].is_global
+        return f"@{control.account}:{control.region}" if regional else f"@{control.account}"
 
     @property
     def model(self) -> type[Resource]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from undrift.kinds.core import FIXED
 from undrift.manifests.faults import Fault
+from undrift.manifests.model import Manifest
 from undrift.manifests.placeholders import Trail
 from undrift.manifests.specs import Trial
 from undrift.place import Place
@@ -11,12 +12,11 @@ from undrift.place import Place
 _CONTAINER = "vpcId"  # a name need only be unique within it
 
 
-def rivals(trials: Iterable[Trial], home: Place) -> Iterator[Fault]:
+def rivals(trials: Iterable[Trial], home: Place) -> Iterator[tuple[Manifest, Fault]]:
     owners: dict[Hashable, Trial] = {}
     for trial in trials:
         manifest = trial.entry.manifest
-        place = manifest.place(home)
-        scope = (manifest.kind, place.account, place.region if manifest.model.scope == "region" else "")
+        scope = (manifest.kind, *_scope(manifest, manifest.place(home)))
         for trail, identity in _identities(trial):
             first = owners.setdefault((scope, identity), trial)
             if first is not trial and not _adopt_different(first, trial):
@@ -24,13 +24,24 @@ def rivals(trials: Iterable[Trial], home: Place) -> Iterator[Fault]:
                     f"this is the same {manifest.kind} in AWS as {first.entry.manifest.address}"
                     f" at {first.entry.document.where}; one resource has one manifest"
                 )
-                yield trial.entry.document.fault(trail, message)
+                if first.entry.document is trial.entry.document:
+                    message = f"{first.entry.manifest.address} and {manifest.address} are one {manifest.kind} in AWS"
+                    message += "; put ${account} and ${region} in its name"
+                yield manifest, trial.entry.document.fault(trail, message)
                 break
+
+
+def _scope(manifest: Manifest, place: Place) -> tuple[str, ...]:
+    if ":::" in manifest.model.outputs.get("arn", ""):
+        return ()  # like its ARN, a bucket's name belongs to no account or region
+    return (place.account, place.region) if manifest.model.scope == "region" else (place.account,)
 
 
 def _adopted(trial: Trial) -> str | None:
     manifest = trial.entry.manifest
-    return manifest.model.identify(manifest.control.adopt) if isinstance(manifest.control.adopt, str) else None
+    adopt = None if manifest.control.targets else manifest.control.adopt
+    id = manifest.model.identify(adopt) if isinstance(adopt, str) else None
+    return id and manifest.model.key(id)
 
 
 def _adopt_different(one: Trial, other: Trial) -> bool:
@@ -40,9 +51,9 @@ def _adopt_different(one: Trial, other: Trial) -> bool:
 
 
 def _identities(trial: Trial) -> Iterator[tuple[Trail, Hashable]]:
+    spec, manifest = trial.spec, trial.entry.manifest
     if id := _adopted(trial):
         yield ("control", "adopt"), (id, None, ())
-    spec, manifest = trial.spec, trial.entry.manifest
     if spec is not None and (name := spec.aws_name()):
         container = spec.get(_CONTAINER) if _CONTAINER in spec.fields_with(FIXED) else None
         # Examples are all alike, so it is the references that tell two apart.
@@ -52,4 +63,4 @@ def _identities(trial: Trial) -> Iterator[tuple[Trail, Hashable]]:
             if field == _CONTAINER or spec.having({field: ""}).aws_name() != name
         ]
         references = tuple(reference for field in naming for reference in trial.unknown[field])
-        yield ("spec" if "name" in manifest.spec else "metadata", "name"), (name, container, references)
+        yield ("spec" if "name" in manifest.spec else "metadata", "name"), (spec.key(name), container, references)

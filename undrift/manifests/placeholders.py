@@ -6,14 +6,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from undrift.manifests.model import NAME
+from undrift.manifests.model import NAME, Manifest
+from undrift.place import ACCOUNT, REGION
 
 PLACE_WORDS = ("account", "region", "partition")
 Trail = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 _OURS = (
     rf"(?P<word>{'|'.join(PLACE_WORDS)})\}}"
-    rf"|(?:(?P<namespace>{NAME})/)?(?P<kind>[A-Z][A-Za-z0-9]{{0,62}})\.(?P<name>{NAME})\.(?P<path>[^${{}}\n]{{1,300}})\}}"
+    rf"|(?:(?P<namespace>{NAME})/)?(?P<kind>[A-Z][A-Za-z0-9]{{0,62}})"
+    rf"\.(?P<name>{NAME}(?:@{ACCOUNT}(?::{REGION})?)?)\.(?P<path>[^${{}}\n]{{1,300}})\}}"
 )
 # A condition key always has a colon. Two in a row are CloudFormation's ${AWS::Region}, which would be a mistake here.
 _IAMS = r" *[\w./-]{1,256}:(?!:)|[*?$]\}"
@@ -29,8 +31,11 @@ class Reference(NamedTuple):
     path: str  # `arn`, or `tags.team`
 
     @classmethod
-    def of(cls, match: re.Match[str], namespace: str) -> "Reference":
-        return cls(match["namespace"] or namespace, match["kind"], match["name"], match["path"])
+    def of(cls, match: re.Match[str], within: Manifest) -> "Reference":
+        written = cls(match["namespace"] or within.namespace, match["kind"], match["name"], match["path"])
+        if written.address in within.beside:
+            return written._replace(name=written.name + within.suffix(written.kind))
+        return written
 
     @property
     def address(self) -> str:

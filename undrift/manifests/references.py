@@ -28,7 +28,7 @@ class Resolved:
 def referenced(manifest: Manifest, fields: Collection[str] | None = None) -> set[str]:
     """The addresses that it, or these fields of it, refer to directly."""
     values = [value for field, value in manifest.spec.items() if fields is None or field in fields]
-    return {Reference.of(match, manifest.namespace).address for _, match in placeholders(values) if match["kind"]}
+    return {Reference.of(match, manifest).address for _, match in placeholders(values) if match["kind"]}
 
 
 def resolve(manifest: Manifest, home: Place, lookup: Lookup) -> Resolved:

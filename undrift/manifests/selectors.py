@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from undrift.errors import UndriftError
 from undrift.kinds import NAMES, kind
+from undrift.manifests.model import written_address
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,11 @@ class Selection:
 
 
 def _names(pattern: str, address: str, outputs: Mapping[str, Any]) -> bool:
-    if pattern == address or (any(sign in pattern for sign in "*?[") and fnmatchcase(address, pattern)):
+    # A copy also answers to its manifest's address, and to that with its account alone.
+    spellings = {address, written_address(address), address.partition(":")[0]}
+    if pattern in spellings or (
+        any(sign in pattern for sign in "*?[") and any(fnmatchcase(s, pattern) for s in spellings)
+    ):
         return True
     if pattern in (outputs.get("id"), outputs.get("arn"), outputs.get("url")):
         return True

@@ -1,12 +1,14 @@
-"""The Settings document: who is trusted, and when the brake comes on."""
+"""The Settings document: who is trusted, when the brake comes on, and the lists of targets."""
 
 import re
+from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from undrift.durations import seconds
 from undrift.kinds.core import Text, Whole
+from undrift.place import ACCOUNT, REGION, Place
 
 
 def _duration(text: str) -> str:
@@ -15,6 +17,10 @@ def _duration(text: str) -> str:
 
 
 Duration = Annotated[Text, AfterValidator(_duration)]
+NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"
+Name = Annotated[Text, Field(pattern=f"^{NAME}$")]
+Account = Annotated[Text, Field(pattern=f"^{ACCOUNT}$")]
+Region = Annotated[str, Field(pattern=f"^{REGION}$")]
 
 
 class TrustedRole(Whole):
@@ -52,6 +58,26 @@ class Brake(Whole):
     """The window."""
 
 
+class Targets(Whole):
+    """Each of these regions in each of these accounts."""
+
+    accounts: tuple[Account, ...]
+    """Twelve digits each."""
+    regions: tuple[Region, ...]
+    """A global kind, such as Role, is applied once an account."""
+
+    @model_validator(mode="after")
+    def _names_places(self) -> Self:
+        for what, listed in (("account", self.accounts), ("region", self.regions)):
+            if not listed:
+                raise ValueError(f"give at least one {what}")
+            if twice := [one for one, times in Counter(listed).items() if times > 1]:
+                raise ValueError(f"the {what} {twice[0]} is listed twice")
+        if len({Place("", region).partition for region in self.regions}) > 1:
+            raise ValueError("these regions are in different partitions, and each partition needs its own deployment")
+        return self
+
+
 class Settings(Whole):
     """Settings for the whole deployment. One source may hold them."""
 
@@ -63,6 +89,8 @@ class Settings(Whole):
     """The fleet brake."""
     history: Duration = "400d"
     """How long history is kept."""
+    targets: dict[Name, Targets] = Field(default_factory=dict)
+    """Lists of accounts and regions, by the name that a manifest's control.targets gives."""
 
     def trust(self, issuer: str) -> TrustedRole | None:
         return next((trusted for trusted in self.trusted_roles if trusted.matches(issuer)), None)

@@ -11,7 +11,7 @@ from undrift.manifests.complaints import Complaint, complaints, models_in
 from undrift.manifests.documents import Entry
 from undrift.manifests.faults import Fault
 from undrift.manifests.links import Links
-from undrift.manifests.model import Manifest
+from undrift.manifests.model import Manifest, written_address
 from undrift.manifests.placeholders import Reference, Trail, placeholders
 from undrift.manifests.references import without
 from undrift.manifests.substitution import Substitution, Unresolvable, declared
@@ -143,7 +143,9 @@ def _origin(manifest: Manifest, trail: Trail) -> str:
 
 def _control(manifest: Manifest) -> Iterator[Complaint]:
     model, adopt = manifest.model, manifest.control.adopt
-    if isinstance(adopt, str) and (not adopt.strip() or "${" in adopt or model.identify(adopt) in (None, "*")):
+    if isinstance(adopt, str) and manifest.control.targets:
+        yield Complaint(("adopt",), "an id is of one place, so with targets this can only be true or false")
+    elif isinstance(adopt, str) and (not adopt.strip() or "${" in adopt or model.identify(adopt) in (None, "*")):
         example = model.outputs["id"]
         yield Complaint(("adopt",), f"must be true, or the id of a {manifest.kind}, such as {example}")
     for index, path in enumerate(manifest.control.ignore):
@@ -176,7 +178,7 @@ def unguarded(entry: Entry) -> Fault | None:
     names = ", ".join(name for name in manifest.model.attributes() if name in left_out)
     it = "it" if len(left_out) == 1 else "them"
     message = (
-        f"{manifest.address} leaves out {names}, so access granted there is not reverted;"
+        f"{written_address(manifest.address)} leaves out {names}, so access granted there is not reverted;"
         f" declare {it}, or list {it} in control.ignore"
     )
     return Fault(entry.document.file, entry.document.line, "spec", message)

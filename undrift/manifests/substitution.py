@@ -66,7 +66,7 @@ class Substitution:
     def _text(self, text: str, within: Manifest) -> Any:
         lone = PLACEHOLDER.fullmatch(text)
         if lone and lone["kind"]:
-            return self._value(Reference.of(lone, within.namespace))
+            return self._value(Reference.of(lone, within))
         return self._spliced(text, within)
 
     def _spliced(self, text: str, within: Manifest) -> str:
@@ -80,7 +80,7 @@ class Substitution:
                 return str(getattr(within.place(self._home), match["word"]))
             if not match["kind"]:
                 return match[0]
-            value = self._value(Reference.of(match, within.namespace))
+            value = self._value(Reference.of(match, within))
             if isinstance(value, dict | list):
                 raise Unresolvable(f"{match[0]} is a list or a map, so it must stand alone and not within text")
             value = "" if value is None else str(as_text(value))

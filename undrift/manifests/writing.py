@@ -8,6 +8,7 @@ from undrift.errors import UndriftError
 from undrift.manifests import files, limits, rendering
 from undrift.manifests.editing import set_fields
 from undrift.manifests.model import API_VERSION, Bundle
+from undrift.manifests.targets import originals
 
 __all__ = ["set_fields", "write"]
 
@@ -42,7 +43,7 @@ def _texts(bundle: Bundle) -> Iterator[tuple[str, str]]:
         spec = bundle.settings.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         yield "settings.yaml", rendering.document({"apiVersion": API_VERSION, "kind": "Settings", "spec": spec})
     groups: dict[str, list[str]] = {}
-    for _, manifest in sorted(bundle.resources.items()):
+    for _, manifest in sorted(originals(bundle.resources.values()).items()):
         # In lower case, since some file systems would take Shop/ and shop/ for one folder.
         stem = f"{manifest.namespace}/{re.sub('(?<=.)(?=[A-Z][a-z])', '-', manifest.kind)}".lower()
         groups.setdefault(stem, []).append(rendering.document(manifest.document()))
