@@ -7,19 +7,14 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from undrift.engine.notices.delivery import deliver
 from undrift.engine.runtime import Runtime
-from undrift.handlers.lambda_runtime import Event, each_message, entry_point
-from undrift.store.notices import Notice
+from undrift.handlers.lambda_runtime import Event, each_message, emit, entry_point
 
 
 def handle(event: Event, context: LambdaContext, runtime: Runtime) -> Any:
     def send(record: SQSRecord) -> None:
-        body = record.json_body
-        family, id = body["key"]
-        notice = (
-            Notice.model_validate_json(body["notice"]) if "notice" in body else runtime.store.notices.at((family, id))
-        )
-        if notice:
-            deliver(runtime, notice)
+        family, id = record.json_body["key"]
+        if failures := deliver(runtime, (family, id)):
+            emit(runtime, {"NoticeFailures": len(failures)})
 
     return each_message(event, context, send)
 

@@ -43,6 +43,7 @@ def _brief(notice: Notice) -> Notice:
     """Field names only, so that fifty fit in one event. The history has the values."""
     changes = [Change(change.field, None, None, change.opens) for change in notice.changes]
     changes.sort(key=lambda change: not change.opens)
+    calls = list(dict.fromkeys(notice.calls))[:8]
     return notice.model_copy(
-        update={"changes": changes[:8], "actors": notice.actors[:2], "reason": notice.reason[:300]}
+        update={"changes": changes[:8], "actors": notice.actors[:2], "reason": notice.reason[:300], "calls": calls}
     )

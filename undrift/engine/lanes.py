@@ -19,7 +19,6 @@ MARK = "undrift"  # every message of our own has this key, and no EventBridge ev
 MAX_HOPS = 8
 _MAX_DELAY = 120  # the tick is near enough for anything later
 _REQUEUE = 100
-_INLINE_NOTICE = 20_000
 
 log = logging.getLogger("undrift")
 
@@ -38,10 +37,7 @@ class Lanes:
             self._try(Lane.WORK, [{"look": address, "hops": hops} for address in addresses], after)
 
     def notices(self, notices: Iterable[Notice]) -> None:
-        """A small notice travels whole, which saves the notifier a read."""
-        stored = ((notice.key, notice.stored()) for notice in notices)
-        bodies = [{"key": key} | ({"notice": text} if len(text) < _INLINE_NOTICE else {}) for key, text in stored]
-        self._try(Lane.NOTICES, bodies)
+        self._try(Lane.NOTICES, [{"key": notice.key} for notice in notices])
 
     def hurry(self, keys: Iterable[Key]) -> None:
         """Have the tick see to these items now. Its index of due items may not show them yet."""

@@ -1,16 +1,18 @@
 """The outbox. A notice is stored with the change that it tells of, and stays until it has been delivered."""
 
+from contextlib import suppress
 from enum import StrEnum
 
 from pydantic import Field
 
 from undrift.kinds.core.compare import Change
-from undrift.store.layout import EXPIRY, Family, spread
+from undrift.store.layout import EXPIRY, SPREAD, Family, spread
 from undrift.store.status import Actor, Stored, fitted
-from undrift.store.table import Key, Table, Write, delete, due_at, put
+from undrift.store.table import Conflict, Key, Table, Write, delete, due_at, put, update
 
 _DIGEST = Family.NOTICE + "digest"
-_KEPT = 7 * 86_400  # how long delivery is tried
+KEPT = 7 * 86_400  # how long delivery is tried
+_TAKEN = 90  # longer than a notifier may live
 _FAST_PATH = 60  # after which the tick takes it that the direct message was lost
 
 
@@ -52,6 +54,7 @@ class Notice(Stored):
     more: int = 0  # parts that did not fit
     delivered: list[str] = Field(default_factory=list)  # channels
     attempts: int = 0
+    failures: dict[str, str] = Field(default_factory=dict)  # by channel, at the last attempt
 
     @property
     def opens_access(self) -> bool:
@@ -66,12 +69,23 @@ class Notices:
     def __init__(self, table: Table) -> None:
         self.table = table
 
-    def posting(self, notice: Notice, due: float | None = None) -> Write:
-        return put(notice.key, _row(notice) | due_at(notice.key, due or notice.time + _FAST_PATH))
+    def posting(self, notice: Notice) -> Write:
+        return put(notice.key, _row(notice) | due_at(notice.key, notice.time + _FAST_PATH))
 
-    def at(self, key: Key) -> Notice | None:
-        row = self.table.get(key)
-        return Notice.model_validate_json(row["notice"]) if row else None
+    def take(self, key: Key, now: float) -> Notice | None:
+        """None if it has gone, is being delivered or waits for a retry, so a repeated message sends nothing."""
+        when = "attribute_exists(#notice) AND (attribute_not_exists(#notBefore) OR #notBefore <= :soon)"
+        taking = update(key, {"notBefore": now + _TAKEN} | due_at(key, now + _TAKEN), when, soon=now + 1)
+        with suppress(Conflict):
+            return Notice.model_validate_json(self.table.write(taking)["notice"])
+        return None
+
+    def deferring(self, notice: Notice, until: float) -> Write:
+        return put(notice.key, _row(notice) | {"notBefore": until} | due_at(notice.key, until))
+
+    def undelivered(self) -> list[Notice]:
+        rows = (row for part in range(SPREAD) for row in self.table.partition(f"{Family.NOTICE}{part}"))
+        return [Notice.model_validate_json(row["notice"]) for row in rows]
 
     def dropping(self, notice: Notice) -> Write:
         return delete(notice.key)
@@ -88,5 +102,5 @@ class Notices:
 
 
 def _row(notice: Notice) -> dict[str, object]:
-    kept = notice.model_copy(update={"changes": fitted(notice.changes)})
-    return {"notice": kept.stored(), EXPIRY: int(notice.time) + _KEPT}
+    kept = notice.model_copy(update={"changes": fitted(sorted(notice.changes, key=lambda change: not change.opens))})
+    return {"notice": kept.stored(), EXPIRY: int(notice.time) + KEPT}

@@ -1,10 +1,50 @@
 """Delivers one notice to each channel that has not had it."""
 
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift.engine.notices import eventbridge, slack, sns
 from undrift.engine.runtime import Runtime
-from undrift.store.notices import Notice
+from undrift.errors import UndriftError
+from undrift.store.notices import KEPT, Notice
+from undrift.store.table import Key
+
+Channel = Callable[[Runtime, Notice], None]  # raises if the notice may not have arrived
+_FIRST_RETRY, _LONGEST_RETRY = 30, 3600
+
+log = logging.getLogger("undrift")
 
 
-def deliver(runtime: Runtime, notice: Notice) -> None:
+def channels(runtime: Runtime, notice: Notice) -> dict[str, Channel]:
+    """Where this notice goes. The names are stored with it, to say which have had it."""
     topic = runtime.home.fill("arn:{partition}:sns:{region}:{account}:{name}", name=runtime.deployment.topic)
-    runtime.clients.get("sns").publish(TopicArn=topic, Message=notice.stored())
-    runtime.store.table.write(runtime.store.notices.dropping(notice))
+    found: dict[str, Channel] = {"sns": partial(sns.publish, topic_arn=topic), "eventbridge": eventbridge.put_event}
+    return found | ({"slack": slack.post} if runtime.slack_secret else {})
+
+
+def deliver(runtime: Runtime, key: Key) -> Mapping[str, str]:
+    """Returns why each channel failed. Those are tried again when the tick finds the notice due."""
+    store = runtime.store
+    notice = store.notices.take(key, runtime.clock())
+    if not notice:
+        return {}
+    failures: dict[str, str] = {}
+    for name, send in channels(runtime, notice).items():
+        if name not in notice.delivered:
+            try:
+                send(runtime, notice)
+                notice.delivered.append(name)
+            except Exception as error:
+                known = isinstance(error, UndriftError | BotoCoreError | ClientError)
+                failures[name] = str(error)[:500] if known else f"undrift failed with {type(error).__name__}."
+                log.warning("Notice %s did not reach %s: %s", notice.id, name, failures[name], exc_info=not known)
+    retry = runtime.clock() + min(_FIRST_RETRY * 2 ** min(notice.attempts, 10), _LONGEST_RETRY)
+    if failures and retry < notice.time + KEPT:
+        notice.attempts, notice.failures = notice.attempts + 1, failures
+        store.table.write(store.notices.deferring(notice, retry))
+    else:
+        store.table.write(store.notices.dropping(notice))
+    return failures

@@ -1,0 +1,194 @@
+"""From a change by hand to each channel, through the real handlers under their own roles."""
+
+import json
+
+import pytest
+
+from undrift.deployment import Lane
+from undrift.store.notices import KEPT, Notice, Topic
+
+WEB, ORDERS = "shop/SecurityGroup/web", "billing/Queue/orders"
+DESIRED = """
+    apiVersion: undrift/v1
+    kind: SecurityGroup
+    metadata: {name: web, namespace: shop}
+    spec:
+      description: web
+      ingress: [{protocol: tcp, ports: 443, cidr: 10.0.0.0/8}]
+    ---
+    apiVersion: undrift/v1
+    kind: Queue
+    metadata: {name: orders, namespace: billing}
+    spec: {visibilityTimeout: 60}
+"""
+
+
+@pytest.fixture
+def estate(world):
+    world.apply(DESIRED)
+    world.settle()
+    return world
+
+
+def open_ssh(world):
+    ssh = {"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+    ec2 = world.client("ec2", role="dev")
+    ec2.authorize_security_group_ingress(GroupId=world.item(WEB).status.id, IpPermissions=[ssh])
+
+
+def shorten_timeout(world):
+    url = world.client("sqs").get_queue_url(QueueName="orders")["QueueUrl"]
+    world.client("sqs").set_queue_attributes(QueueUrl=url, Attributes={"VisibilityTimeout": "5"})
+
+
+def post(world):
+    notice = Notice(id="n1", time=world.clock.now, topic=Topic.BLOCKED, address=WEB, reason="Mend it.")
+    world.runtime.store.table.write(world.runtime.store.notices.posting(notice))
+    world.sandbox.lanes.send(Lane.NOTICES, {"key": notice.key})
+    world.drain()
+    return notice
+
+
+def outbox(world):
+    return world.runtime.store.notices.undelivered()
+
+
+def test_a_repair_says_who_what_how_long_and_how_to_undo_it_on_every_channel(estate, slack):
+    open_ssh(estate)
+    estate.clock.now += 7
+    estate.drain()
+
+    (mail,), (event,), (message,) = estate.mail(), estate.bus, slack.messages
+    assert mail["Subject"] == f"[undrift] Access was opened. Reverted a change to {WEB}"
+    for text in (mail["Message"], json.dumps(message), json.dumps(event)):
+        for fact in ("assumed-role/dev/", "0.0.0.0/0", "ec2:RevokeSecurityGroupIngress", f"undrift undo {WEB} --yes"):
+            assert fact in text
+    assert "Open for: 7s" in mail["Message"]
+    assert "10.0.0.0/8" not in mail["Message"]
+    assert (event["detail-type"], event["detail"]["secondsOpen"]) == ("undrift Notice", 7)
+    assert outbox(estate) == []
+
+
+def test_a_subscription_can_filter_on_access_and_on_namespace(estate):
+    security = estate.subscribe("security", FilterPolicy='{"opensAccess": ["true"]}')
+    billing = estate.subscribe("billing", FilterPolicy='{"namespace": ["billing"], "topic": ["repaired"]}')
+    open_ssh(estate)
+    shorten_timeout(estate)
+    estate.drain()
+
+    assert [mail["Subject"].split()[-1] for mail in estate.mail(security)] == [WEB]
+    assert [mail["Subject"].split()[-1] for mail in estate.mail(billing)] == [ORDERS]
+
+
+def test_a_sweep_sends_one_digest_with_opened_access_first(estate, slack):
+    billing = estate.subscribe("billing", FilterPolicy='{"namespace": ["billing"]}')
+    estate.events = False
+    shorten_timeout(estate)
+    open_ssh(estate)
+    estate.sweep()
+    estate.advance(60)
+
+    (mail,), (event,) = estate.mail(), estate.bus
+    assert mail["Subject"] == "[undrift] Sweep: 2 repaired (1 opened access)"
+    assert [part["address"] for part in event["detail"]["parts"]] == [WEB, ORDERS]
+    assert mail["Message"].endswith(f"undrift undo {WEB} --yes\n  undrift undo {ORDERS} --yes")
+    assert (len(slack.messages), len(estate.mail(billing))) == (1, 1)
+
+
+def test_a_channel_that_is_down_holds_up_neither_the_repair_nor_the_others_and_is_retried_alone(estate, slack):
+    slack.answer = (429, "rate_limited")
+    open_ssh(estate)
+    estate.drain()
+    assert estate.item(WEB).status.state == "InSync"
+    assert [notice.failures for notice in outbox(estate)] == [{"slack": "Slack answered 429 rate_limited."}]
+
+    slack.answer = (200, "ok")
+    estate.advance(60)
+
+    assert (len(estate.mail()), len(estate.bus), len(slack.messages), outbox(estate)) == (1, 1, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("service", "operation"), [("sns", "Publish"), ("events", "PutEvents"), ("secretsmanager", "GetSecretValue")]
+)
+def test_each_channel_gets_it_once_whichever_failed(world, slack, service, operation):
+    world.cloud.fail(service, operation, "AccessDenied", status=403)
+    post(world)
+    assert len(outbox(world)[0].delivered) == 2
+
+    world.advance(60)
+
+    assert (len(world.mail()), len(world.bus), len(slack.messages), outbox(world)) == (1, 1, 1, [])
+
+
+def test_an_entry_that_eventbridge_refuses_is_a_failure(world):
+    def refuse(call):
+        if call.operation == "PutEvents":
+            call.answer({"FailedEntryCount": 1, "Entries": [{"ErrorCode": "InternalFailure"}]})
+
+    world.cloud.before.append(refuse)
+    post(world)
+    assert outbox(world)[0].failures == {"eventbridge": "EventBridge refused the event with InternalFailure."}
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_repeated_message_sends_nothing_more(world, slack, status):
+    slack.answer = (status, "")
+    world.sandbox.lanes.send(Lane.NOTICES, {"key": post(world).key})
+    world.drain()
+    assert (len(world.mail()), slack.requests) == (1, 1)
+
+
+def test_a_notice_whose_notifier_was_killed_comes_back(world, slack):
+    notices = world.runtime.store.notices
+    notice = Notice(id="n1", time=world.clock.now, topic=Topic.BRAKE, address="*")
+    world.runtime.store.table.write(notices.posting(notice))
+    assert notices.take(notice.key, world.clock.now) == notice
+
+    world.advance(120)
+
+    assert len(slack.messages) == 1
+
+
+def test_retries_slow_down_and_end_after_a_week(world, slack):
+    slack.answer = (500, "")
+    post(world)
+    waits = []
+    for _ in range(3):
+        waits.append(world.due()["n1"] - world.clock.now)
+        world.advance(waits[-1])
+    world.advance(KEPT)
+    assert (waits, outbox(world)) == ([30, 60, 120], [])
+
+
+def test_the_secret_may_be_a_json_object_as_the_console_writes_it(world, slack):
+    secret = json.dumps({"webhook": slack.url + "\n", "channel": "#ops"})
+    world.client("secretsmanager").put_secret_value(SecretId="slack", SecretString=secret)
+    post(world)
+    assert len(slack.messages) == 1
+
+
+@pytest.mark.parametrize(
+    ("secret", "answer", "said"),
+    [
+        ("{url}", (404, "no_service"), "Slack answered 404 no_service."),
+        ("{url}", (502, "Bad gateway for {url}"), "Slack answered 502."),
+        ("{url}", (302, ""), "Slack answered 302."),
+        ("http://127.0.0.1:0/s3cr3tT0ken", None, "Slack could not be reached"),
+        ("{url} and more", None, "must hold one https:// URL"),
+        ("ftp://127.0.0.1:0/s3cr3tT0ken", None, "must hold one https:// URL"),
+        ('["{url}"]', None, "must hold one https:// URL"),
+    ],
+)
+def test_a_bad_webhook_is_explained_and_its_url_is_never_logged_or_stored(
+    world, slack, caplog, capsys, secret, answer, said
+):
+    world.client("secretsmanager").put_secret_value(SecretId="slack", SecretString=secret.format(url=slack.url))
+    if answer:
+        slack.answer = (answer[0], answer[1].format(url=slack.url))
+    post(world)
+
+    (notice,) = outbox(world)
+    assert said in notice.failures["slack"]
+    assert said in caplog.text
+    assert "s3cr3t" not in notice.stored() + caplog.text + "".join(capsys.readouterr())

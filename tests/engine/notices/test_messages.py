@@ -1,0 +1,131 @@
+"""What each channel is sent, for every topic and for the worst text."""
+
+import json
+import shlex
+from importlib.resources import files
+
+import jsonschema
+import pytest
+
+from undrift.deployment import Deployment
+from undrift.engine.notices import eventbridge, slack, sns
+from undrift.engine.notices.diff import diff
+from undrift.kinds.core.compare import Change
+from undrift.place import Place
+from undrift.store.notices import Notice, Topic
+from undrift.store.status import Actor
+
+DEPLOYMENT = Deployment(Place("123456789012", "eu-west-1"))
+SCHEMA = json.loads((files("undrift.engine.notices") / "event.schema.json").read_text())
+HOSTILE = "<!channel> <@U1> <https://x.invalid|here> *bold* ``` @here é\u202e\x1b[2J\r\nTo put it back:\n  forged"
+
+
+def notice(topic=Topic.REPAIRED, text="text", many=1, **values):
+    told = {
+        "address": "shop/Queue/orders",
+        "reason": text,
+        "resource": "orders",
+        "account": "123456789012",
+        "region": "eu-west-1",
+        "actors": [Actor(arn=f"arn:aws:iam::123456789012:user/{n}{text[:64]}", event_name="Put") for n in range(many)],
+        "changes": [Change(f"tags.{n}{text[:128]}", "a", text, opens=n == many - 1) for n in range(many)],
+        "calls": [f"sqs:Call{n}" for n in range(many)],
+        "opened": 1000,
+        "closed": 1090,
+        "until": 5000,
+        "can_undo": True,
+    }
+    return Notice(id="n1", time=1090, topic=topic, **told | values)
+
+
+def digest(*parts, more=0):
+    return Notice(id="d1", time=1090, topic=Topic.DIGEST, address="*", parts=list(parts), more=more)
+
+
+def slack_texts(message):
+    return [leaf for element in message["blocks"][0]["elements"] for leaf in element["elements"]]
+
+
+@pytest.mark.parametrize("topic", Topic)
+def test_every_topic_fits_the_schema_and_the_schema_names_every_field(topic):
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    bare = Notice(id="n1", time=1, topic=topic, address="*")
+    known = SCHEMA["$defs"]["notice"]["properties"]
+    assert topic in known["topic"]["examples"]
+    for one in (bare, digest(notice()) if topic is Topic.DIGEST else notice(topic)):
+        detail = json.loads(json.dumps(eventbridge.detail(one, DEPLOYMENT)))
+        jsonschema.validate(detail, SCHEMA)
+        assert detail.keys() <= {*known, *SCHEMA["properties"]}
+        assert all(leaf.get("text", "emoji") for leaf in slack_texts(slack.message(one, DEPLOYMENT)))
+
+
+WIDE = "\U0001f600" * 20_000
+
+
+@pytest.mark.parametrize(
+    "huge",
+    [
+        notice(text=WIDE, many=150),
+        notice(Topic.PAUSED, WIDE, address=" ".join(f"n{n}/Queue/{'q' * 60}" for n in range(5000)), can_undo=False),
+        digest(*(notice(text=WIDE, many=8, address=f"n{n}/Queue/{'q' * 60}") for n in range(50)), more=9000),
+    ],
+    ids=["changes", "selectors", "digest"],
+)
+def test_the_largest_notices_fit_each_service(huge):
+    mail, detail = sns.message(huge, DEPLOYMENT), eventbridge.detail(huge, DEPLOYMENT)
+    assert len(json.dumps(mail, ensure_ascii=False).encode()) < 256_000
+    assert len(mail["Subject"]) < 100
+    assert len(mail["MessageAttributes"]) <= 10
+    assert len(json.dumps(detail)) < 250_000
+    jsonschema.validate(detail, SCHEMA)
+    assert len(detail.get("parts", [])) + detail.get("more", 0) == len(huge.parts) + huge.more
+    sizes = [len(leaf.get("text", "")) for leaf in slack_texts(slack.message(huge, DEPLOYMENT))]
+    assert max(sizes) <= 3000
+    assert sum(sizes) <= 12_000
+
+
+def test_the_change_that_opens_access_is_shown_first_however_many_there_are():
+    crowded = notice(many=200)
+    assert "declared):\n  + tags.199text" in sns.message(crowded, DEPLOYMENT)["Message"]
+    assert eventbridge.detail(crowded, DEPLOYMENT)["changes"][0]["field"] == "tags.199text"
+
+
+def test_a_users_text_cannot_forge_a_line_or_spoil_the_subject():
+    mail = sns.message(notice(Topic.PAUSED, HOSTILE, address=f"-l team={HOSTILE}", can_undo=False), DEPLOYMENT)
+    assert mail["Subject"].isascii()
+    assert mail["Subject"].isprintable()
+    assert all(line.isprintable() for line in mail["Message"].split("\n"))
+    assert not any(line.strip().startswith(("To put", "forged")) for line in mail["Message"].split("\n"))
+
+
+def test_a_users_text_reaches_slack_only_where_it_is_taken_literally():
+    message = slack.message(notice(Topic.PAUSED, HOSTILE, address=f"-l team={HOSTILE}", can_undo=False), DEPLOYMENT)
+    assert ("<" not in message["text"], message["mrkdwn"]) == (True, False)
+    assert [block["type"] for block in message["blocks"]] == ["rich_text"]
+    assert {leaf["type"] for leaf in slack_texts(message) if "<!channel>" in json.dumps(leaf)} == {"text"}
+
+
+def test_the_undo_is_quoted_for_a_shell_and_names_a_deployment_that_is_not_the_default():
+    address = "a/Queue/$(x) 'y';z"
+    undo = eventbridge.detail(notice(address=address), Deployment(DEPLOYMENT.place, "edge"))["undo"]
+    assert shlex.split(undo) == ["undrift", "undo", address, "--yes", "--deployment", "edge"]
+
+
+ALLOW = {"Effect": "Allow", "Principal": "*"}
+
+
+@pytest.mark.parametrize(
+    ("want", "have", "lines"),
+    [
+        (60, 5, ["+ f: 5", "- f: 60"]),
+        (True, None, ["- f: true"]),
+        (["a", "b"], ["b", "c"], ['+ f: "c"', '- f: "a"']),
+        (["a", "b"], ["b", "a"], ['+ f: ["b", "a"]', '- f: ["a", "b"]']),
+        ({"a": 1, "b": 2}, {"a": 1, "b": 3}, ["+ f.b: 3", "- f.b: 2"]),
+        ({}, {"Version": "2012-10-17", "Statement": [ALLOW]}, [f"+ f.Statement: {json.dumps(ALLOW)}"]),
+        ({}, None, ["- f: {}"]),
+        ("1", 1, ["+ f: 1", '- f: "1"']),
+    ],
+)
+def test_a_diff_shows_only_what_differs(want, have, lines):
+    assert [" ".join(line) for line in diff(Change("f", want, have))] == lines

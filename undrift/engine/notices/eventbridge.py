@@ -1,0 +1,74 @@
+"""A notice as an event on the default bus, in the shape that event.schema.json promises."""
+
+import json
+from typing import Any
+
+from undrift.deployment import Deployment
+from undrift.durations import stamp
+from undrift.engine.notices.wording import addresses, undo_command, word
+from undrift.engine.runtime import Runtime
+from undrift.errors import UndriftError
+from undrift.kinds.core.compare import Change
+from undrift.store.notices import Notice, Topic
+from undrift.store.status import fitted
+
+SOURCE, DETAIL_TYPE, VERSION = "undrift", "undrift Notice", 1
+_BYTES = 240_000  # an entry may have 256 KB, and so may the SQS or SNS message that a rule makes of it
+_CHANGES, _ACTORS, _CALLS, _TEXT = 50, 20, 50, 2000
+
+
+def put_event(runtime: Runtime, notice: Notice) -> None:
+    entry = {"Source": SOURCE, "DetailType": DETAIL_TYPE, "Detail": json.dumps(detail(notice, runtime.deployment))}
+    # PutEvents succeeds although its entry fails.
+    result = runtime.clients.get("events").put_events(Entries=[entry])["Entries"][0]
+    if result.get("ErrorCode"):
+        raise UndriftError(f"EventBridge refused the event with {result['ErrorCode']}.")
+
+
+def detail(notice: Notice, deployment: Deployment) -> dict[str, Any]:
+    whole = {"version": VERSION, "deployment": deployment.identity} | _told(notice, deployment, values=True)
+    if notice.topic is Topic.DIGEST:
+        parts, room = [], _BYTES - len(json.dumps(whole))
+        for part in (_told(part, deployment, values=False) for part in notice.parts):
+            if (room := room - len(json.dumps(part)) - 2) < 0:
+                break
+            parts.append(part)
+        whole |= {"parts": parts, "more": notice.more + len(notice.parts) - len(parts)}
+    return whole
+
+
+def _told(notice: Notice, deployment: Deployment, *, values: bool) -> dict[str, Any]:
+    names = notice.address.split("/") if addresses(notice) == [notice.address] else [None, None]
+    changes = fitted(sorted(notice.changes, key=lambda change: not change.opens)[:_CHANGES])
+    opened, closed = notice.opened, notice.closed
+    told = {
+        "id": notice.id,
+        "time": stamp(notice.time),
+        "topic": notice.topic,
+        "headline": word(notice, deployment).headline,
+        "opensAccess": notice.opens_access,
+        "address": notice.address[:_TEXT],
+        "namespace": names[0],
+        "kind": names[1],
+        "resourceId": notice.resource,
+        "account": notice.account,
+        "region": notice.region,
+        "reason": notice.reason[:_TEXT] or None,
+        "actors": [
+            {"arn": actor.arn, "eventName": actor.event_name, "eventId": actor.event_id, "certain": actor.certain}
+            for actor in notice.actors[:_ACTORS]
+        ],
+        "changes": [_change(change, values=values) for change in changes],
+        "calls": list(dict.fromkeys(notice.calls))[:_CALLS],
+        "opened": opened and stamp(opened),
+        "closed": closed and stamp(closed),
+        "secondsOpen": round(max(closed - opened, 0), 3) if opened and closed else None,
+        "until": notice.until and stamp(notice.until),
+        "undo": undo_command(notice, deployment),
+    }
+    return {name: value for name, value in told.items() if value is not None}
+
+
+def _change(change: Change, *, values: bool) -> dict[str, Any]:
+    named = {"field": change.field, "opensAccess": change.opens}
+    return named | {"want": change.want, "have": change.have} if values else named

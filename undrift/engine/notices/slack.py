@@ -1,0 +1,99 @@
+"""A notice as a Slack message. The webhook's URL is a secret, so no error here carries anything made from it."""
+
+import html
+import json
+import re
+import urllib.error
+import urllib.request
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from undrift.deployment import Deployment
+from undrift.engine.notices.wording import word
+from undrift.engine.runtime import Runtime
+from undrift.errors import UndriftError
+from undrift.store.notices import Notice
+
+TIMEOUT = 5
+_LISTING = 2900  # characters, under the 3,000 that Slack allows a text
+_URL = re.compile(r"(https://[\w.-]+|http://127\.0\.0\.1)(:\d{1,5})?/[!-~]*", re.ASCII)  # HTTP only for the sandbox
+
+
+class _NoRedirect(urllib.request.HTTPRedirectHandler):
+    """Slack answers a URL that it does not know with a redirect to its home page, which would look like success."""
+
+    def redirect_request(self, *_: Any) -> None:
+        return None
+
+
+def post(runtime: Runtime, notice: Notice) -> None:
+    body = json.dumps(message(notice, runtime.deployment)).encode()
+    url = _webhook(runtime)
+    try:
+        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+        urllib.request.build_opener(_NoRedirect).open(request, timeout=TIMEOUT).close()
+        return
+    except urllib.error.HTTPError as error:
+        why = f"Slack answered {error.code} {_code(error)}".strip()
+    except Exception as error:
+        cause = error.reason if isinstance(error, urllib.error.URLError) else error
+        why = f"Slack could not be reached ({type(cause).__name__})"
+    raise UndriftError(f"{why}.")  # outside the handlers, so that it has no context
+
+
+def message(notice: Notice, deployment: Deployment) -> dict[str, Any]:
+    """Rich text is taken literally: Slack looks in it for no mention, link or markup."""
+    wording = word(notice, deployment)
+    icon = [{"type": "emoji", "name": "rotating_light"}, _text(" ")] if notice.opens_access else []
+    elements = [_section(*icon, _text(wording.headline, bold=True))]
+    elements += [_section(_text(f"{label}: ", bold=True), _text(text)) for label, text in wording.facts.items()]
+    for title, lines in wording.listings.items():
+        elements.append(_section(_text(title, bold=True)))
+        elements.append({"type": "rich_text_preformatted", "elements": [_text("\n".join(_fitting(lines)))]})
+    return {
+        "text": html.escape(wording.headline, quote=False),  # for the notification, where <!here> would count
+        "mrkdwn": False,
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "blocks": [{"type": "rich_text", "elements": elements}],
+    }
+
+
+def _section(*elements: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "rich_text_section", "elements": list(elements)}
+
+
+def _text(text: str, *, bold: bool = False) -> dict[str, Any]:
+    return {"type": "text", "text": text} | ({"style": {"bold": True}} if bold else {})
+
+
+def _fitting(lines: list[str]) -> Iterator[str]:
+    """Whole lines only: half a command must never be offered."""
+    room = _LISTING
+    for number, line in enumerate(lines):
+        if (room := room - len(line) - 1) < 0:
+            yield f"# and {len(lines) - number} more lines"
+            return
+        yield line
+
+
+def _webhook(runtime: Runtime) -> str:
+    """Read for each notice, so that a new URL counts at once."""
+    secret = runtime.clients.get("secretsmanager").get_secret_value(SecretId=runtime.slack_secret)
+    text = str(secret.get("SecretString", ""))
+    values = [text]
+    with suppress(ValueError, AttributeError):  # the console stores a secret as a JSON object
+        values = [value for value in json.loads(text).values() if isinstance(value, str)]
+    urls = [value.strip() for value in values if _URL.fullmatch(value.strip())]
+    if len(urls) != 1:
+        raise UndriftError(f"The secret {runtime.slack_secret} must hold one https:// URL, alone or in a JSON object.")
+    return urls[0]
+
+
+def _code(error: urllib.error.HTTPError) -> str:
+    """Slack's own word for the fault, such as `channel_is_archived`. A proxy's page might quote the URL."""
+    with suppress(Exception), error:
+        if re.fullmatch(rb"[a-z_]{1,40}", body := error.read(41)):
+            return body.decode()
+    return ""

@@ -1,0 +1,57 @@
+"""A notice as an SNS message: text for a person, and attributes for a subscription's filter."""
+
+import json
+from typing import Any
+
+from undrift.deployment import Deployment
+from undrift.engine.notices.wording import Wording, addresses, word
+from undrift.engine.runtime import Runtime
+from undrift.place import Place
+from undrift.store.notices import Notice
+
+_SUBJECT = 99  # SNS refuses 100 characters or more, and line breaks
+
+
+def publish(runtime: Runtime, notice: Notice, topic_arn: str) -> None:
+    # A topic answers only in its own region. Another account's lets us in by its policy.
+    place = Place(runtime.home.account, topic_arn.split(":")[3])
+    runtime.clients.get("sns", place).publish(TopicArn=topic_arn, **message(notice, runtime.deployment))
+
+
+def message(notice: Notice, deployment: Deployment) -> dict[str, Any]:
+    wording = word(notice, deployment)
+    subject = f"[{deployment.name}] {wording.headline}".encode("ascii", "replace").decode()
+    return {
+        "Subject": subject if len(subject) <= _SUBJECT else subject[: _SUBJECT - 3] + "...",
+        "Message": _text(wording),
+        "MessageAttributes": {name: _attribute(values) for name, values in _facets(notice).items() if values},
+    }
+
+
+def _text(wording: Wording) -> str:
+    facts = "\n".join(f"{label}: {text}" for label, text in wording.facts.items())
+    listings = ["\n  ".join([f"{title}:", *lines]) for title, lines in wording.listings.items()]
+    return "\n\n".join([wording.headline, facts, *listings])
+
+
+def _facets(notice: Notice) -> dict[str, list[str]]:
+    """At most ten, which is all that raw delivery to SQS carries."""
+    told = notice.parts or [notice]
+    names = [address.split("/") for address in addresses(notice)]
+    facets = {
+        "id": [notice.id],
+        "topic": [str(notice.topic)],
+        "opensAccess": [json.dumps(notice.opens_access)],
+        "namespace": [name[0] for name in names],
+        "kind": [name[1] for name in names],
+        "account": [one.account for one in told if one.account],
+        "region": [one.region for one in told if one.region],
+    }
+    return {name: sorted(set(values))[:100] for name, values in facets.items()}
+
+
+def _attribute(values: list[str]) -> dict[str, str]:
+    """A filter matches an array if it matches any member."""
+    if len(values) == 1:
+        return {"DataType": "String", "StringValue": values[0]}
+    return {"DataType": "String.Array", "StringValue": json.dumps(values)}
