@@ -104,7 +104,8 @@ def _await_first_sight(look: Look, desired: Desired) -> None:
     binding, track = look.status.binding, look.status.tracks[EXISTS]
     assert binding
     age = look.now - binding.since
-    sure = track.explained or (binding.seen and desired.spec.aws_name() is not None)
+    deleted = track.explained and any(actor.certain for actor in track.actors)
+    sure = deleted or (binding.seen and desired.spec.aws_name() is not None)
     if binding.marked and age < YOUNG and not sure:
         raise Halt(pending("Waiting for AWS to show it.", min(max(2, age), 30)))
 
@@ -137,7 +138,8 @@ def _create(look: Look, desired: Desired, former: Former | None) -> None:
     try:
         reply = look.send(call, line)
     except Failure as failure:
-        if failure.unknown:
+        # The SDK reports only its last attempt, and an earlier one may have landed.
+        if failure.unknown or (failure.throttled and not call.op.once):
             look.leave_open(entry)
         else:
             entry.action, status.intent = Action.FAILED, earlier

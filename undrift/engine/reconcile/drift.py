@@ -62,8 +62,9 @@ def note(look: Look, changes: Sequence[Change], want: Resource | None = None) ->
     if not status.unmatched or now >= (status.second_look or 0):
         status.unmatched, status.second_look = [], None
     for field, hold in list(status.holds.items()):
-        open_drift = bool(differing) if field == EVERY_FIELD else field in differing
-        if now >= hold.until and not (hold.then == "report" and open_drift):
+        # Only drift that began during the hold outlasts it.
+        began = [status.tracks[name].opened or now for name in differing if field in (name, EVERY_FIELD)]
+        if now >= hold.until and not (hold.then == "report" and min(began, default=now) < hold.until):
             del status.holds[field]
     if want:
         settle(look, want, differing)
@@ -108,6 +109,8 @@ def described(look: Look, changes: Iterable[Change]) -> dict[str, Any]:
 def _open(look: Look, field: str) -> None:
     status = look.status
     track = status.tracks.setdefault(field, Track())
+    if look.now - track.repaired > FIGHT_MEMORY:
+        track.streak, track.fight_told = 0, False
     causes = [sighting.actor for sighting in status.unmatched if sighting.writes(field)]
     # An event from before the last repair, or from before the binding, is not about this drift. Its time is in seconds.
     floor = max(track.repaired, status.binding.since if status.binding else 0)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from undrift.durations import seconds, span, stamp
-from undrift.engine.reconcile.drift import FIGHT_MEMORY
 from undrift.engine.reconcile.look import Look
 from undrift.engine.reconcile.outcome import MAX_BACKOFF, Outcome, backoff, pending
 from undrift.store.history import EVERYTHING, Action, Entry, new_id
@@ -44,7 +43,7 @@ def held(look: Look, field: str) -> Outcome | None:
     if not hold:
         return None
     told = Outcome(State.PAUSED, topic=Topic.DRIFTED, fields=frozenset({field}))
-    if now >= hold.until:
+    if now >= hold.until and hold.then == "report":
         reason = f"{field} was changed by {hold.by.arn}, a trusted role. Accept it, or resume to have it reverted."
         return replace(told, state=State.DRIFTED, reason=reason, topic=Topic.PAUSE_OVERDUE)
     reason = f"{field} is held until {stamp(hold.until)} for {hold.by.arn}, a trusted role."
@@ -80,8 +79,6 @@ def too_soon(look: Look, field: str, *, drift: bool) -> Outcome | None:
 
 
 def count_repair(track: Track, now: float, *, drift: bool) -> None:
-    if now - track.repaired > FIGHT_MEMORY:
-        track.streak, track.fight_told = 0, False
     track.streak += drift
     track.repaired = now
 

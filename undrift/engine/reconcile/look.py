@@ -31,7 +31,8 @@ class Look:
         self.sightings: list[Sighting] = []  # those that are new to this look
         self.entries: dict[str, Entry] = {}  # these two are stored as the lease is released
         self.notices: list[tuple[Notice, bool]] = []  # each with whether it waits for the sweep's digest
-        self.wrote = False
+        self._posted = 0  # how many of the notices are stored already
+        self.began, self.wrote = self.now, False
         references = referenced(self.manifest)
         self.settings, items = self.store.settings_and(references)
         self.lookup = StoredLookup(self.store, dict.fromkeys(references) | items)
@@ -68,13 +69,19 @@ class Look:
         values = {name: getattr(entry, name) for name in told} | {"calls": calls} | values
         self.notices.append((Notice(id=new_id(), time=self.now, topic=topic, **values), digest))
 
+    def posting(self) -> list[Write]:
+        outbox, unsaved = self.store.notices, self.notices[self._posted :]
+        return [outbox.holding(notice) if held else outbox.posting(notice) for notice, held in unsaved]
+
     # --- Writes
 
     def save(self, *also: Write, same_manifest: bool = False) -> bool:
-        """Store the status so far, with the entries about undrift's own work, and keep the lease."""
+        """Store the status so far, with the entries and notices about undrift's own work, and keep the lease."""
         own = [self.recording(entry) for entry in self.entries.values() if entry.action is not Action.CHANGED]
         saving = self.store.resources.saving(self.item, self.status, same_manifest=same_manifest)
-        return self.store.table.attempt(saving, *own, *also)
+        if stored := self.store.table.attempt(saving, *own, *self.posting(), *also):
+            self._posted = len(self.notices)
+        return stored
 
     def journal(self, entry: Entry, calls: Sequence[Call]) -> list[dict[str, Any]]:
         """Put calls in the history before any is sent, provided that the lease and the manifest still stand.

@@ -84,14 +84,18 @@ def _records(look: Look) -> list[Write]:
     if len(entries) > _IN_TRANSACTION:
         look.store.table.write_each(entries)
         entries = []
-    notices = look.store.notices
-    return entries + [notices.holding(notice) if held else notices.posting(notice) for notice, held in look.notices]
+    return entries + look.posting()
 
 
 def _let_go(look: Look, outcome: Outcome | None, records: list[Write]) -> Released:
     resources, table, now = look.store.resources, look.store.table, look.now
     if outcome:
-        times = [look.status.second_look, None if outcome.after is None else now + outcome.after]
+        # A second look that failed to read is not owed again at once: the outcome says when.
+        second = look.status.second_look
+        times = [
+            second if second and second > look.began else None,
+            None if outcome.after is None else now + outcome.after,
+        ]
         due = min((time for time in times if time is not None), default=None)
         if table.attempt(resources.releasing(look.item, look.status, due, unless_woken=True), *records):
             if due is not None and due <= now:

@@ -86,7 +86,10 @@ def _write(look: Look, desired: Desired, want: Resource, live: Live[Any], plan: 
         after = None
         outcomes.append(failed(failure, status.failures, writing=False))
     done = {field for field in fields if field in sent.complete or (after and not after.busy and field not in unseen)}
-    _record(look, entry, want, done)
+    if not done and any(failure.unknown for failure in sent.failures.values()):
+        look.leave_open(entry)
+    else:
+        _record(look, entry, want, done)
     outcomes += _failures(look, sent, fields - done)
     for field in done if whole else done - unseen:
         status.tracks[field].unverified = status.tracks[field].unverified + 1 if field in unseen else 0
