@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from undrift.engine.difference import Difference, difference
-from undrift.engine.rollout import Progress, roll_out
+from undrift.engine.rollout import Progress, recording_apply, roll_out
 from undrift.engine.runtime import Runtime
 from undrift.engine.vetting import Confirmation, Unconfirmed, confirmations, settings_after, vet
 from undrift.errors import UndriftError
@@ -36,7 +36,8 @@ class Proposal:
 
     @property
     def changes_anything(self) -> bool:
-        return bool(self.difference) or self.changes_settings
+        """An unfinished rollout would go on to change the items, so matching them is a change too."""
+        return bool(self.difference) or self.changes_settings or bool(self.head and not self.head.rolled_out)
 
 
 def apply(
@@ -103,7 +104,15 @@ def vetted(
     revision.summary = f"{str(changed).capitalize()}."
     if behind := _behind(revision, before, items):
         revision.summary += f" Apply these sources again, for them to follow the new targets: {', '.join(behind)}."
-    return Proposal(head, before, revision, items, changed, confirmations(revision, items, changed, dropping=dropping))
+    # An unfinished rollout may yet store manifests that this revision removes.
+    unfinished = before.resources if before and head and not head.rolled_out else {}
+    moved = set(changed.moved.values())
+    removed = {address: items[address].manifest for address in changed.removed} | {
+        address: manifest
+        for address, manifest in unfinished.items()
+        if address not in revision.resources and address not in moved
+    }
+    return Proposal(head, before, revision, items, changed, confirmations(revision, removed, dropping=dropping))
 
 
 def store_proposal(
@@ -121,7 +130,8 @@ def store_proposal(
         if not store.table.attempt(*(store.resources.reserving(a, source, runtime.clock()) for a in batch)):
             raise Raced(f"Another apply has just taken an address that source {source} declares. Nothing was stored.")
     store.sources.stage(revision)
-    if not store.table.attempt(store.sources.committing(revision, proposal.head, runtime.clock())):
+    committing = store.sources.committing(revision, proposal.head, runtime.clock())
+    if not store.table.attempt(committing, recording_apply(runtime, revision)):
         store.sources.expire(source, revision.id, runtime.clock() + 86_400)
         raise Raced(f"Source {source} changed after this plan was made, so nothing was stored. Apply again.")
     roll_out(runtime, source, progress=progress)

@@ -95,8 +95,10 @@ def _moves(
 ) -> dict[str, str]:
     """The same physical resource at a new address. A move can make others known, such as the groups of a moved VPC."""
     olds: dict[tuple[Any, ...], str] = {}
+    # A rollout that was interrupted has moved some of what the old manifests refer to.
+    gone = {old: item.address for item in items.values() for old in item.status.former_addresses if old not in items}
     for item in leaving:
-        for identity in _identities(item.manifest, home, overlaid({}, items, {}), item):
+        for identity in _identities(item.manifest, home, overlaid({}, items, gone), item):
             olds.setdefault(identity, item.address)
     moved: dict[str, str] = {}
     taken: set[str] = set()

@@ -2,7 +2,6 @@
 
 from undrift.durations import seconds
 from undrift.engine.runtime import Runtime
-from undrift.engine.sweep import GIVE_UP
 from undrift.kinds.core.compare import Change
 from undrift.store.history import EVERYTHING
 from undrift.store.notices import Notice, Topic
@@ -15,7 +14,7 @@ _SETTLING = 120
 def close_sweep(runtime: Runtime) -> None:
     store, now = runtime.store, runtime.clock()
     sweep = store.pulse.sweep()
-    if not sweep or sweep.closed or (not sweep.complete and now - sweep.started < GIVE_UP):
+    if not sweep or sweep.closed or sweep.under_way(now):
         return
     items = store.resources.all().values()
     patience = _SETTLING + seconds(store.sources.settings()[0].grace)

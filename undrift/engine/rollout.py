@@ -7,6 +7,7 @@ from undrift.durations import seconds
 from undrift.engine.difference import Difference, difference, manifest_changes
 from undrift.engine.runtime import Runtime
 from undrift.manifests.references import referenced
+from undrift.manifests.settings import Settings
 from undrift.store.history import Action, Entry, source_address
 from undrift.store.resources import Item
 from undrift.store.sources import Head, Revision
@@ -44,12 +45,10 @@ def roll_out(
         revision = store.sources.revision(head)
         if not _store_settings(runtime, head, revision):
             continue
-        expires = runtime.clock() + seconds(store.sources.settings()[0].history)
+        expires = _expiry(runtime)
         items = store.resources.all()
         changed = difference(runtime, revision, items)
         steps = list(_steps(runtime, revision, items, changed))
-        summary = _entry(runtime, revision, source_address(source), Action.APPLIED, reason=revision.summary)
-        store.table.write(store.history.recording(summary, expires))
         for done, batch in enumerate(batches(steps, _BATCH)):
             if not has_time():
                 return
@@ -60,6 +59,16 @@ def roll_out(
             _finish(runtime, head, revision, expires)
             return
     raise Busy(f"The resources of source {source} kept changing during its rollout. The tick will finish it.")
+
+
+def recording_apply(runtime: Runtime, revision: Revision) -> Write:
+    """Sent with the commit, because a later apply may take the head before this one's rollout has begun."""
+    entry = _entry(runtime, revision, source_address(revision.source), Action.APPLIED, reason=revision.summary)
+    return runtime.store.history.recording(entry, _expiry(runtime, revision.settings))
+
+
+def _expiry(runtime: Runtime, settings: Settings | None = None) -> float:
+    return runtime.clock() + seconds((settings or runtime.store.sources.settings()[0]).history)
 
 
 def _store_settings(runtime: Runtime, head: Head, revision: Revision) -> bool:

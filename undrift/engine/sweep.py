@@ -21,7 +21,6 @@ from undrift.store.status import State, fitted
 from undrift.store.table import batches
 
 SHARD = 200  # resources
-GIVE_UP = 1800  # seconds after which an unfinished sweep no longer keeps the next from starting
 
 log = logging.getLogger("undrift")
 
@@ -37,7 +36,7 @@ def start_sweep(runtime: Runtime, id: str = "") -> str | None:
     """One that a person asked for has its id already, and takes the place of any that is under way."""
     pulse, now = runtime.store.pulse, runtime.clock()
     current = pulse.sweep()
-    if not id and current and not current.complete and now - current.started < GIVE_UP:
+    if not id and current and current.under_way(now):
         return None
     id = id or new_id()
     groups: dict[tuple[Place, str], list[str]] = defaultdict(list)

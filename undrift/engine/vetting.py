@@ -8,7 +8,7 @@ from undrift.engine.difference import Difference, overlaid
 from undrift.engine.protection import protected
 from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
-from undrift.manifests.model import written_address
+from undrift.manifests.model import Manifest, written_address
 from undrift.manifests.references import Unresolvable, referenced
 from undrift.manifests.settings import Settings
 from undrift.manifests.targets import one_of_many
@@ -130,15 +130,15 @@ def _dangling(revision: Revision, items: Mapping[str, Item]) -> Iterator[str]:
 
 
 def confirmations(
-    revision: Revision, items: Mapping[str, Item], changed: Difference, *, dropping: bool
+    revision: Revision, leaving: Mapping[str, Manifest], *, dropping: bool
 ) -> dict[Confirmation, list[str]]:
     """Whoever drops a whole source means to empty it, so then only what is deleted in AWS counts."""
-    deleted = [address for address in changed.removed if items[address].manifest.deleted_on_removal]
-    removed = deleted if dropping else changed.removed
+    deleted = [address for address, manifest in leaving.items() if manifest.deleted_on_removal]
+    removed = deleted if dropping else list(leaving)
     most = len(removed) > len(revision.resources) and len(removed) >= MASS / 2 and bool(revision.resources)
     needed = {
         Confirmation.EMPTY: [] if dropping or revision.resources else removed,
         Confirmation.MASS_REMOVAL: removed if len(removed) > MASS or most else [],
-        Confirmation.DATA_DELETION: [address for address in deleted if items[address].manifest.model.holds_data],
+        Confirmation.DATA_DELETION: [address for address in deleted if leaving[address].model.holds_data],
     }
     return {what: addresses for what, addresses in needed.items() if addresses}

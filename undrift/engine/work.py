@@ -37,7 +37,7 @@ def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], b
     for id in [id for id, routed in routes.items() if is_canary(runtime, routed)]:
         runtime.store.pulse.beat(canarySeen=runtime.clock(), canaryOwed=None)
         del routes[id]
-    letters = deliveries(runtime, routes)
+    letters = _deliveries(runtime, routes, worked)
     addresses = list(dict.fromkeys([*looks, *letters]))
     at_once = set(addresses[:_AT_ONCE])
     handed_on: list[str] = []
@@ -62,6 +62,21 @@ def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], b
     return worked
 
 
+def _deliveries(runtime: Runtime, routes: Mapping[str, Route], worked: Worked) -> dict[str, dict[str, Letter]]:
+    """The batch shares one read. If an event spoils that, as with an id too long for a key, each goes alone."""
+    try:
+        return deliveries(runtime, routes)
+    except Exception as error:
+        if len(routes) == 1:
+            worked.errors |= dict.fromkeys(routes, error)
+            return {}
+    letters: dict[str, dict[str, Letter]] = defaultdict(dict)
+    for id, routed in routes.items():
+        for address, mail in _deliveries(runtime, {id: routed}, worked).items():
+            letters[address] |= mail
+    return letters
+
+
 def _read(
     runtime: Runtime, messages: Mapping[str, str], worked: Worked
 ) -> tuple[dict[str, Route], dict[str, list[str]], int]:
@@ -78,6 +93,6 @@ def _read(
                     routes[id] = route(event, runtime.kinds)
                 case _:
                     raise UndriftError("The message is not a JSON object.")
-        except (ValueError, RecursionError, UndriftError) as error:
+        except Exception as error:
             worked.errors[id] = error
     return routes, looks, hops

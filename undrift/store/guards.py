@@ -36,7 +36,7 @@ class Pause(Stored):
             return False
         # A move must not lift a pause.
         addresses = (item.address, *item.status.former_addresses)
-        return any(self.selection.matches(address, item.manifest.labels) for address in addresses)
+        return any(self.selection.matches(address, item.manifest.labels, item.status.outputs) for address in addresses)
 
 
 @dataclass(frozen=True)

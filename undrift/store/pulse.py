@@ -8,6 +8,7 @@ from undrift.store.table import Conflict, Key, Row, Table, due_at, update
 
 SWEEP_KEY: Key = (Family.SWEEP, "current")
 _HEARTBEAT: Key = (Family.DEPLOYMENT, "heartbeat")
+_STALLED = 300  # seconds; longer than a shard may take, and shorter than the time between sweeps
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,15 @@ class Sweep:
     done: int
     last_completed: float | None  # of this sweep or an earlier one
     closed: bool  # its digest has gone
+    progressed: float  # when it began, or last finished a shard
 
     @property
     def complete(self) -> bool:
         return self.done >= self.shards
+
+    def under_way(self, now: float) -> bool:
+        """One whose shards were lost must not keep the next from starting."""
+        return not self.complete and now - self.progressed < _STALLED
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,15 @@ class Pulse:
         return _sweep(row) if row else None
 
     def begin_sweep(self, id: str, shards: int, now: float) -> None:
-        row = {"id": id, "started": now, "shards": shards, "done": None} | ({} if shards else {"completed": now})
+        row = {"id": id, "started": now, "progressed": now, "shards": shards, "done": None}
+        row |= {} if shards else {"completed": now}
         self.table.write(update(SWEEP_KEY, row | due_at(SWEEP_KEY, now)))
 
     def finish_shard(self, id: str, number: int, now: float) -> None:
         try:
-            row = self.table.write(update(SWEEP_KEY, {}, "#id = :id", add={"done": {str(number)}}, id=id))
+            row = self.table.write(
+                update(SWEEP_KEY, {"progressed": now}, "#id = :id", add={"done": {str(number)}}, id=id)
+            )
         except Conflict:
             return
         if _sweep(row).complete:
@@ -72,8 +81,8 @@ class Pulse:
 
 
 def _sweep(row: Row) -> Sweep:
-    done = len(row.get("done", ()))
-    return Sweep(row["id"], row["started"], row["shards"], done, row.get("completed"), "due" not in row)
+    done, progressed = len(row.get("done", ())), row.get("progressed") or row["started"]
+    return Sweep(row["id"], row["started"], row["shards"], done, row.get("completed"), "due" not in row, progressed)
 
 
 def _heartbeat(row: Row) -> Heartbeat:
