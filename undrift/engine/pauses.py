@@ -51,8 +51,8 @@ def deliver_order(runtime: Runtime, key: Key) -> None:
     if order.verb == "undo":
         items = list(store.resources.get_many(request.selection.patterns).values())
     else:
-        everything, matches = store.resources.all().values(), request.selection.matches
-        items = [item for item in everything if matches(item.address, item.manifest.labels, item.status.outputs)]
+        everything = store.resources.all().values()
+        items = [item for item in everything if request.selection.matches(item.address, item.manifest.labels)]
     _wake(runtime, items, [Letter(order=order)])
     noted = dict.fromkeys(request.narrowed[:_LISTED], "It was taken out of a pause.")
     noted |= {EVERYTHING: "The brake was released."} if request.released_brake else {}

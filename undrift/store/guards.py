@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from undrift.durations import stamp
 from undrift.manifests.selectors import Selection
 from undrift.store.layout import SORT_KEY, Family
 from undrift.store.resources import Item
@@ -28,6 +29,13 @@ class Pause(Stored):
     stage: Literal["new", "announced", "warned", "overdue"] = "new"
     version: int = 0
 
+    @property
+    def key(self) -> Key:
+        return Family.GUARD, _PAUSE + self.id
+
+    def told(self, now: float) -> str:
+        return f"Paused by {self.by.arn} until {stamp(self.until) if now < self.until else 'resumed'}: {self.reason}"
+
     def active(self, now: float) -> bool:
         return not self.ended_by and (now < self.until or self.then == "report")
 
@@ -36,7 +44,7 @@ class Pause(Stored):
             return False
         # A move must not lift a pause.
         addresses = (item.address, *item.status.former_addresses)
-        return any(self.selection.matches(address, item.manifest.labels, item.status.outputs) for address in addresses)
+        return any(self.selection.matches(address, item.manifest.labels) for address in addresses)
 
 
 @dataclass(frozen=True)
@@ -71,7 +79,7 @@ class GuardItems:
 
     def saving(self, pause: Pause, due: float | None) -> Write:
         """On condition that it is as it was read, or new."""
-        key = (Family.GUARD, _PAUSE + pause.id)
+        key = pause.key
         saved = pause.model_copy(update={"version": pause.version + 1})
         row = {"pause": saved.stored(), "version": saved.version} | due_at(key, due)
         if not pause.version:
@@ -79,7 +87,7 @@ class GuardItems:
         return put(key, row, "#version = :version", version=pause.version)
 
     def dropping(self, pause: Pause) -> Write:
-        return delete((Family.GUARD, _PAUSE + pause.id), "#version = :version", version=pause.version)
+        return delete(pause.key, "#version = :version", version=pause.version)
 
     def count(self, address: str, now: float, since: float, known: Brake) -> int:
         """Note that this resource needs a repair, and say how many distinct ones have lately."""

@@ -32,8 +32,7 @@ def hands_off(look: Look) -> Outcome | None:
         return Outcome(State.DRIFTED, "This deployment is read-only.", topic=Topic.DRIFTED)
     if pause := look.guards.pause_of(look.item, look.now):
         left = pause.until - look.now
-        reason = f"Paused by {pause.by.arn} until {stamp(pause.until) if left > 0 else 'resumed'}: {pause.reason}"
-        return Outcome(State.PAUSED, reason, left if left > 0 else None, Topic.DRIFTED)
+        return Outcome(State.PAUSED, pause.told(look.now), left if left > 0 else None, Topic.DRIFTED)
     return None
 
 
