@@ -147,6 +147,6 @@ def _behind(revision: Revision, before: Revision | None, items: Mapping[str, Ite
 
 def _with_accepted(manifest: Manifest, fields: Mapping[str, Accepted]) -> tuple[Manifest, dict[str, Accepted]]:
     """An accepted value outlives a re-apply of the value that it superseded, and gives way to any other."""
-    standing = {name: accepted for name, accepted in fields.items() if manifest.spec.get(name) == accepted.superseded}
+    standing = {name: accepted for name, accepted in fields.items() if accepted.supersedes(manifest.spec.get(name))}
     spec = manifest.spec | {name: accepted.value for name, accepted in standing.items()}
     return manifest.model_copy(update={"spec": {k: v for k, v in spec.items() if v is not None}}), standing

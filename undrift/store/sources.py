@@ -23,6 +23,10 @@ class Accepted(Stored):
 
     superseded: Any
     value: Any
+    earlier: list[Any] = Field(default_factory=list)  # superseded by the accepts before it
+
+    def supersedes(self, value: Any) -> bool:
+        return value == self.superseded or value in self.earlier
 
 
 class Revision(Stored):
