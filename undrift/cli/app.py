@@ -1,0 +1,117 @@
+"""Finds the command, runs it, and turns whatever goes wrong into a sentence and an exit code."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+from botocore.exceptions import BotoCoreError, ClientError
+from typer.core import TyperOption
+
+from undrift import __version__
+from undrift.cli import connection, output
+from undrift.errors import UndriftError
+
+# In the order of --help. `import` lives in commands/import_.py.
+_PANELS = {
+    "Try it": ("demo", "sandbox", "init"),
+    "Without AWS": ("validate", "schema", "render", "explain"),
+    "Desired state": ("check", "plan", "apply", "delete", "export", "import", "handover"),
+    "Watch": ("status", "history", "report", "sweep", "doctor"),
+    "In an incident": ("pause", "resume", "undo", "accept"),
+    "Self-service": ("claim", "promote"),
+}
+_OFFLINE = (*_PANELS["Try it"], *_PANELS["Without AWS"])
+_WHERE = {
+    "profile": "The AWS profile. Default: AWS_PROFILE.",
+    "region": "The deployment's region. Default: AWS_REGION, or the profile's.",
+    "deployment": "The deployment's name. Default: UNDRIFT_DEPLOYMENT, or undrift.",
+}
+_EXTRAS = {"moto": "sandbox", "werkzeug": "sandbox", "flask": "sandbox", "aws_cdk": "deploy", "constructs": "deploy"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    connection.chosen.clear()
+    log = logging.StreamHandler()
+    log.setLevel(logging.WARNING)
+    logging.getLogger("undrift").addHandler(log)
+    try:
+        code = _program(given[:1])(given or ["--help"], prog_name="undrift", standalone_mode=False)
+        sys.stdout.flush()
+        return code if isinstance(code, int) else 0
+    except typer.TyperException as error:
+        path = getattr(getattr(error, "ctx", None), "command_path", "undrift")
+        output.fail(f"{error.format_message()}\nSee `{path} --help`.")
+    except typer.Abort:
+        output.fail("Stopped.")
+    except UndriftError as error:
+        output.fail(str(error))
+    except (BotoCoreError, ClientError) as error:
+        output.fail(connection.explained(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
+            raise
+        output.fail(f"This needs the {extra} extra: install undrift again as undrift[{extra}].")
+    finally:
+        logging.getLogger("undrift").removeHandler(log)
+    return 1
+
+
+def _program(first: list[str]) -> Any:
+    """Only the command that is named is imported, which keeps each start short."""
+    panels = {name: panel for panel, names in _PANELS.items() for name in names}
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+    app.callback()(_root)
+    for name in first if first and first[0] in panels else panels:
+        module = f"undrift.cli.commands.{'import_' if name == 'import' else name}"
+        if not find_spec(module):
+            continue
+        command = import_module(module).command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panels[name])
+        else:
+            app.command(name, rich_help_panel=panels[name])(command)
+    program: Any = typer.main.get_command(app)
+    _add_where(command for name, command in program.commands.items() if name not in _OFFLINE)
+    return program
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=lambda on: on and _version(), help="Show it.")] = False,
+) -> None:
+    """Keeps AWS resources the way they were declared. Start with `undrift demo`.
+
+    Exit codes: 0 fine; 2 drift, Blocked or pending changes found; 1 error.
+    """
+
+
+def _version() -> None:
+    output.say(f"undrift {__version__}")
+    raise typer.Exit
+
+
+def _add_where(commands: Iterable[Any]) -> None:
+    """Every command that talks to AWS takes the same three options."""
+    for command in commands:
+        if hasattr(command, "commands"):
+            _add_where(command.commands.values())
+            continue
+        taken = {flag for parameter in command.params for flag in parameter.opts}
+        probe = typer.Typer(add_completion=False)
+        probe.command()(_where)
+        options: list[TyperOption] = typer.main.get_command(probe).params  # type: ignore[assignment]
+        for option in (option for option in options if f"--{option.name}" not in taken):
+            option.help, option.rich_help_panel, option.expose_value = _WHERE[str(option.name)], "Where", False
+            option.callback = lambda _, option, value: connection.chosen.update({option.name: value})
+            command.params.append(option)
+
+
+def _where(profile: str | None = None, region: str | None = None, deployment: str | None = None) -> None:
+    """Only its parameters are used."""

@@ -1,0 +1,1 @@
+"""One module a command. Each offers `command`: a function, or a Typer group."""

@@ -1,0 +1,49 @@
+"""`undrift explain`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from undrift.cli import output
+from undrift.cli.options import Format, Output
+from undrift.engine.routing import EVERY, route
+from undrift.errors import UndriftError
+from undrift.manifests import files
+from undrift.manifests.faults import Unreadable
+
+File = Annotated[Path, Argument(metavar="EVENT.json", help="An event, a record, a log file or lookup-events' output.")]
+
+
+def command(file: File, format: Output = Format.TEXT) -> None:
+    """Say which resources a CloudTrail event names, or why none."""
+    routes = [route(event) for event in _events(file)]
+    if format is Format.JSON:
+        targets = [
+            {"kind": one.kind, "id": one.id, **vars(one.place), "fields": sorted(one.fields), "byName": one.by_name}
+            for one in dict.fromkeys(target for routed in routes for target in routed.targets)
+        ]
+        output.emit({"targets": targets, "reason": " ".join(dict.fromkeys(routed.reason for routed in routes))})
+        return
+    for routed in routes:
+        output.say(routed.reason)
+        for target in routed.targets:
+            what = f"every managed {target.kind}" if target.id == EVERY else f"{target.kind} {target.id}"
+            fields = "all fields" if EVERY in target.fields else ", ".join(sorted(target.fields)) or "no managed field"
+            output.say(f"  {what} in {target.place.account} {target.place.region}: {fields}")
+        if routed.targets and routed.caller:
+            output.say((f"  by {routed.caller.arn}", "dim"))
+
+
+def _events(file: Path) -> list[Any]:
+    try:
+        data = json.loads(files.read(file).text)
+        found = data.get("Records") or data.get("Events") or [data] if isinstance(data, dict) else data
+        if not found or not isinstance(found, list) or not all(isinstance(one, dict) for one in found):
+            raise UndriftError(f"{file} holds no event. Give one JSON object, or a list of them.")
+        return [json.loads(one["CloudTrailEvent"]) if "CloudTrailEvent" in one else one for one in found]
+    except Unreadable as error:
+        raise UndriftError(f"{file}: {error.message}") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UndriftError(f"{file} is not JSON: {error}.") from None

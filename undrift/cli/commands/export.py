@@ -1,0 +1,35 @@
+"""`undrift export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from undrift.cli import connection, output
+from undrift.cli.options import Format, Output
+from undrift.errors import UndriftError
+from undrift.manifests.model import Bundle
+from undrift.manifests.writing import write
+
+
+def command(
+    out: Annotated[Path, Option(metavar="DIR", help="With several sources, each gets a folder in it.")],
+    source: Annotated[str | None, Option(metavar="NAME", help="Only this source.")] = None,
+    format: Output = Format.TEXT,
+) -> None:
+    """Write the stored desired state back as YAML."""
+    sources = connection.connect().store.sources
+    heads = [head for head in sources.heads() if source in (None, head.source)]
+    if source and not heads:
+        raise UndriftError(f"There is no source {source}. Leave out --source to export them all.")
+    written: list[Path] = []
+    for head in heads:
+        revision = sources.revision(head)
+        written += write(Bundle(revision.resources, revision.settings), out / head.source if heads[1:] else out)
+    if format is Format.JSON:
+        output.emit({"files": written})
+        return
+    for path in written:
+        output.say(("wrote ", "dim"), str(path))
+    resources = output.count(sum(head.resources for head in heads), "resource")
+    output.say(f"Exported {resources} of {output.count(len(heads), 'source')}.")

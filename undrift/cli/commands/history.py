@@ -1,0 +1,70 @@
+"""`undrift history`."""
+
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from undrift.cli import connection, entries, output
+from undrift.cli.options import Labels, Selectors, selection
+from undrift.durations import seconds
+from undrift.engine.audit import Question, answer
+from undrift.errors import UndriftError
+from undrift.store.history import Action
+
+_SHOWN = 50
+_WHEN = "A date, a time (UTC unless it says otherwise), or how long ago, such as 7d."
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    CSV = "csv"
+
+
+def command(
+    selectors: Selectors = None,
+    labels: Labels = None,
+    since: Annotated[str | None, Option(metavar="WHEN", help=_WHEN)] = None,
+    until: Annotated[str | None, Option(metavar="WHEN", help="Likewise. A date counts to its end.")] = None,
+    actor: Annotated[str, Option(metavar="TEXT", help="Part of the caller's ARN, or a glob.", show_default=False)] = "",
+    actions: Annotated[list[Action] | None, Option("--action", metavar="ACTION", help="Such as repaired.")] = None,
+    limit: Annotated[int | None, Option(min=1, help=f"Only the newest. Default: {_SHOWN} as text, else all.")] = None,
+    format: Annotated[
+        Format, Option("--output", "-o", help="With json or csv, nothing else is printed.")
+    ] = Format.TEXT,
+) -> None:
+    """Show what changed, who did it and what undrift did, oldest first."""
+    now = connection.clock()
+    start = _moment(since, "--since", now) if since else 0
+    end = _moment(until, "--until", now) if until else now + 3600  # clocks differ
+    if since and until and start > end:
+        raise UndriftError("--since is later than --until.")
+    most = limit or (_SHOWN if format is Format.TEXT else None)
+    question = Question(selection(selectors, labels), start, end, actor, frozenset(actions or ()))
+    with output.progress("Reading the history"):
+        found, more = answer(connection.connect(), question, most)
+    if more:
+        output.note((f"These are the newest {len(found)}. Give --limit or --since for others.", "dim"))
+    if format is Format.JSON:
+        output.emit({"events": entries.as_json(found)})
+    elif format is Format.CSV:
+        entries.as_csv(found)
+    elif found:
+        entries.show(found)
+    else:
+        output.say("Nothing in the history matches.")
+
+
+def _moment(text: str, flag: str, now: float) -> float:
+    with suppress(ValueError):
+        return max(0, now - seconds(text))
+    with suppress(ValueError):
+        day = datetime.combine(date.fromisoformat(text), datetime.min.time(), UTC).timestamp()
+        return max(0, day + 86_399.999 * (flag == "--until"))
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        return max(0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + 0.999 * (flag == "--until"))
+    raise UndriftError(f"{flag}: {text!r} is not a time such as 2026-03-01, 2026-03-01T14:30:00Z or 7d.")

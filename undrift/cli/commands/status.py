@@ -1,0 +1,43 @@
+"""`undrift status`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from undrift.cli import connection, output, standings
+from undrift.cli.options import Format, Labels, Output, Selectors, selection
+from undrift.durations import stamp
+from undrift.engine.overview import overview, select
+
+
+def command(
+    selectors: Selectors = None,
+    labels: Labels = None,
+    source: Annotated[str | None, Option(metavar="NAME", help="Only this source's.")] = None,
+    account: Annotated[str | None, Option("--in-account", metavar="ID", help="Only this account's.")] = None,
+    region: Annotated[str | None, Option("--in-region", metavar="NAME", help="Only this region's.")] = None,
+    format: Output = Format.TEXT,
+) -> int:
+    """Show how each managed resource stands, and what it depends on."""
+    chosen, runtime = selection(selectors, labels), connection.connect()
+    seen = overview(runtime, select(runtime, chosen))
+    resources = [
+        one
+        for one in seen.resources
+        if source in (None, one.source) and account in (None, one.place.account) and region in (None, one.place.region)
+    ]
+    pauses = [pause for pause in seen.guards.pauses if pause.active(runtime.clock())]
+    braked = seen.guards.brake.engaged
+    if format is Format.JSON:
+        listed = [
+            {"selector": str(pause.selection), "by": pause.by.arn, "until": stamp(pause.until), "reason": pause.reason}
+            for pause in pauses
+        ]
+        output.emit({"resources": standings.as_json(resources), "pauses": listed, "brake": bool(braked)})
+    else:
+        standings.show(resources, links=True)
+        for pause in pauses:
+            output.say((f"{pause.selection}: ", "cyan"), pause.told(runtime.clock()))
+    if braked:
+        output.warn(f"The brake has been on since {stamp(braked)}. `undrift resume --all` releases it.")
+    return standings.exit_code(resources) or 2 * bool(braked)

@@ -1,0 +1,46 @@
+"""`undrift sweep`."""
+
+from undrift.cli import connection, entries, output, standings, waiting
+from undrift.cli.options import TIMEOUT, Format, Output, Timeout, Wait, duration
+from undrift.deployment import Function
+from undrift.engine.overview import overview
+from undrift.engine.runtime import Runtime
+from undrift.errors import UndriftError
+from undrift.store.history import Action, new_id
+
+
+def command(wait: Wait = False, timeout: Timeout = TIMEOUT, format: Output = Format.TEXT) -> int:
+    """Look at every managed resource now, without waiting for the schedule."""
+    patience, runtime, id = duration(timeout, "--timeout"), connection.connect(), new_id()
+    before = runtime.store.pulse.sweep() if wait else None
+    deadline = connection.clock() + patience
+    runtime.lanes.invoke(Function.SWEEP, {"sweep": id})
+    if not wait:
+        if format is Format.JSON:
+            output.emit({"sweep": id})
+        else:
+            output.say("A sweep has started. `undrift status` shows what it finds.")
+        return 0
+    started = _follow(runtime, id, before.id if before else "", deadline)
+    items = waiting.until_settled(runtime, lambda: runtime.store.resources.all().values(), deadline)
+    resources = overview(runtime, items).resources
+    since = runtime.store.history.newest(started, runtime.clock() + 60)
+    repairs = [entry for entry in since if entry.action in (Action.REPAIRED, Action.RECREATED)][::-1]
+    if format is Format.JSON:
+        output.emit({"sweep": id, "resources": standings.as_json(resources), "events": entries.as_json(repairs)})
+    else:
+        entries.show(repairs)
+        standings.show(resources, every=False)
+    return standings.exit_code(resources)
+
+
+def _follow(runtime: Runtime, id: str, earlier: str, deadline: float) -> float:
+    """Returns when it started. Any sweep that started after the request will do, as one may replace another."""
+    with output.progress("Sweeping shards") as update:
+        for _ in waiting.polls(deadline):
+            sweep = runtime.store.pulse.sweep()
+            if sweep and sweep.id != earlier:
+                update(sweep.done, sweep.shards)
+                if sweep.complete:
+                    return sweep.started
+    raise UndriftError(f"Sweep {id} did not end in time. Give a longer --timeout, or run `undrift doctor`.")

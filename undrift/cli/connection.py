@@ -1,0 +1,73 @@
+"""Finds AWS the usual way, and the deployment in it."""
+
+import os
+import time
+from dataclasses import replace
+
+import boto3
+from botocore import exceptions as boto
+
+from undrift.aws.clients import Clients
+from undrift.deployment import DEFAULT_NAME, Deployment
+from undrift.engine.runtime import Runtime
+from undrift.errors import UndriftError
+from undrift.place import Place
+
+chosen: dict[str, str | None] = {}  # --profile, --region and --deployment
+# Tests replace these two, and so never wait.
+clock, sleep = time.time, time.sleep
+
+_STALE = ("ExpiredToken", "ExpiredTokenException", "InvalidClientTokenId", "UnrecognizedClientException")
+
+
+class NoDeployment(UndriftError):
+    pass
+
+
+def aws() -> Clients:
+    """For a command that needs no deployment. `.deployment.place` is the caller's account and region."""
+    session = boto3.Session(profile_name=chosen.get("profile"))
+    if not session.get_credentials():
+        raise boto.NoCredentialsError
+    # boto3 by itself reads only AWS_DEFAULT_REGION.
+    region = chosen.get("region") or os.environ.get("AWS_REGION") or session.region_name
+    if not region:
+        raise UndriftError("No AWS region is set: give --region, or set AWS_REGION.")
+    name = chosen.get("deployment") or os.environ.get("UNDRIFT_DEPLOYMENT") or DEFAULT_NAME
+    account = Clients(session, Deployment(Place("", region), name)).get("sts").get_caller_identity()["Account"]
+    return Clients(session, Deployment(Place(account, region), name))
+
+
+def connect(clients: Clients | None = None) -> Runtime:
+    clients = clients or aws()
+    deployment = clients.deployment
+    runtime = Runtime.connect(clients.session, deployment, clock=lambda: clock(), person=True)
+    try:
+        heartbeat = runtime.store.pulse.heartbeat()
+    except boto.ClientError as error:
+        if error.response["Error"]["Code"] != "ResourceNotFoundException":
+            raise
+        raise NoDeployment(
+            f"Account {deployment.place.account} has no deployment of {deployment.name} in {deployment.place.region}: "
+            "give --region, or make one with `undrift init` and `cdk deploy`."
+        ) from None
+    if heartbeat.kinds is None:  # until the first tick
+        return runtime
+    return replace(runtime, kinds=heartbeat.kinds, read_only=bool(heartbeat.read_only))
+
+
+def explained(error: boto.BotoCoreError | boto.ClientError) -> str:
+    if isinstance(error, boto.NoCredentialsError | boto.PartialCredentialsError):
+        return "No AWS credentials were found: give --profile or set AWS_PROFILE, or try `undrift demo` without any."
+    if isinstance(error, boto.ProfileNotFound):
+        return f"{error}: `aws configure list-profiles` shows those that exist."
+    if isinstance(error, boto.ConnectionError):
+        return f"{error}: check the network, the region and AWS_ENDPOINT_URL."
+    if isinstance(error, boto.SSOError | boto.TokenRetrievalError):
+        return f"{str(error).rstrip('.')}: run `aws sso login`."
+    code = error.response.get("Error", {}).get("Code", "") if isinstance(error, boto.ClientError) else ""
+    if code in _STALE:
+        return f"AWS refused these credentials ({code}): sign in again."
+    if code.startswith("AccessDenied"):
+        return f"{error}\nThe deployment's viewer, on-call and deployer policies grant what each command needs."
+    return str(error)

@@ -1,0 +1,58 @@
+"""The arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from undrift.durations import seconds
+from undrift.engine.vetting import Confirmation
+from undrift.errors import UndriftError
+from undrift.manifests.selectors import Selection
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Output = Annotated[Format, Option("--output", "-o", help="With json, standard output holds JSON alone.")]
+Paths = Annotated[
+    list[Path] | None,
+    Argument(metavar="[PATH]...", help="Files or folders. Default: desired_state/.", show_default=False),
+]
+Selectors = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[SELECTOR]...", help="An address, a glob over addresses, an AWS id or an ARN.", show_default=False
+    ),
+]
+Labels = Annotated[list[str] | None, Option("--label", "-l", metavar="KEY=VALUE", help="Only those with this label.")]
+Source = Annotated[str, Option("--source", metavar="NAME", help="The source that this desired state belongs to.")]
+Prune = Annotated[bool, Option("--prune", help="Remove what the source holds and these files lack, as a folder does.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+Allow = Annotated[list[Confirmation] | None, Option("--allow", help="Confirm what --yes alone does not.")]
+Wait = Annotated[bool, Option("--wait", help="Follow it until it settles.")]
+Timeout = Annotated[str, Option("--timeout", metavar="TIME", help="How long to wait: seconds, or such as 20m.")]
+TIMEOUT = "30m"
+
+
+def duration(text: str, flag: str) -> float:
+    """A bare number is seconds."""
+    try:
+        return float(text) if text.replace(".", "", 1).isdecimal() else seconds(text)
+    except ValueError as error:
+        raise UndriftError(f"{flag}: {error}.") from None
+
+
+def selection(selectors: list[str] | None, labels: list[str] | None) -> Selection:
+    return Selection.parse(selectors or (), labels or ())
+
+
+def chosen_or_all(selectors: list[str] | None, labels: list[str] | None, everything: bool) -> Selection:
+    """For commands where "everything" must be said, and never follows from a forgotten argument."""
+    chosen = selection(selectors, labels)
+    if bool(chosen) == everything:
+        raise UndriftError("Give either selectors or --all." if everything else "Name some resources, or give --all.")
+    return chosen

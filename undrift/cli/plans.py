@@ -1,0 +1,85 @@
+"""Shows a plan."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from undrift.cli import diffs, output
+from undrift.engine.apply import Proposal
+from undrift.engine.forecast import Effect
+from undrift.engine.runtime import Runtime
+from undrift.kinds.core.compare import Change
+from undrift.manifests.rendering import flow
+from undrift.manifests.settings import Settings
+
+SIGNS = {
+    "add": ("+", "green"),
+    "change": ("~", "yellow"),
+    "move": (">", "cyan"),
+    "remove": ("-", "red"),
+    "follow": ("~", "yellow"),
+}
+_PARAMS = 160  # characters of a call's parameters; JSON has them whole
+
+
+def settings_changes(proposal: Proposal) -> list[Change]:
+    old, new = (_dumped(revision.settings if revision else None) for revision in (proposal.before, proposal.revision))
+    return [Change(name, new.get(name), old.get(name)) for name in old | new if old.get(name) != new.get(name)]
+
+
+def summary(proposal: Proposal) -> str:
+    changed = proposal.difference
+    counts = {"add": changed.added, "change": changed.changed, "move": changed.moved, "remove": changed.removed}
+    parts = [f"{len(members):,} to {verb}" for verb, members in counts.items() if members]
+    parts += ["new Settings"] if proposal.changes_settings else []
+    return f"Source {proposal.revision.source}: {', '.join(parts) or 'no changes'}."
+
+
+def show(proposal: Proposal, effects: Sequence[Effect], *, aside: bool = False) -> None:
+    if proposal.changes_settings:
+        output.say(("~ Settings", "bold yellow"), aside=aside)
+        diffs.show(settings_changes(proposal), aside=aside)
+    for effect in effects:
+        sign, style = SIGNS[effect.verb]
+        remark = f"  from {effect.moved_from}" if effect.moved_from else ""
+        remark += "  follows a reference" if effect.verb == "follow" else ""
+        output.say((f"{sign} {effect.manifest.address}", f"bold {style}"), (remark, "dim"), aside=aside)
+        diffs.show(effect.changes, aside=aside)
+        if effect.note:
+            output.say("    ", (f"{effect.trouble}: " * bool(effect.trouble), "bold red"), effect.note, aside=aside)
+        for call in effect.calls:
+            params = flow(call.shown()["params"])
+            cut = params if len(params) <= _PARAMS else f"{params[: _PARAMS - 3]}..."
+            output.say(("    calls ", "dim"), str(call), (f" {cut}", "dim"), aside=aside)
+    if effects or proposal.changes_settings:
+        output.say(aside=aside)
+    output.say((summary(proposal), "bold"), aside=aside)
+    if advice := proposal.revision.summary.partition(". ")[2]:
+        output.warn(advice)
+
+
+def as_json(runtime: Runtime, proposal: Proposal, effects: Sequence[Effect]) -> dict[str, Any]:
+    return {
+        "source": proposal.revision.source,
+        "plan": [
+            {
+                "address": effect.manifest.address,
+                "kind": effect.manifest.kind,
+                "id": effect.id,
+                "account": effect.manifest.place(runtime.home).account,
+                "region": effect.manifest.place(runtime.home).region,
+                "action": effect.verb,
+                "from": effect.moved_from,
+                "changes": diffs.as_json(effect.changes),
+                "calls": [call.shown() for call in effect.calls],
+                "trouble": effect.trouble or None,
+                "reason": effect.note,
+            }
+            for effect in effects
+        ],
+        "settings": diffs.as_json(settings_changes(proposal)),
+        "confirmations": dict(proposal.confirmations),
+    }
+
+
+def _dumped(settings: Settings | None) -> dict[str, Any]:
+    return settings.model_dump(mode="json", by_alias=True, exclude_defaults=True) if settings else {}

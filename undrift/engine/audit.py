@@ -1,0 +1,61 @@
+"""Answers questions about the history, for resources that have been moved or removed too."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from undrift.engine.runtime import Runtime
+from undrift.manifests.selectors import Selection
+from undrift.store.history import Action, Entry
+from undrift.store.resources import Item
+
+
+@dataclass(frozen=True)
+class Question:
+    selection: Selection
+    since: float
+    until: float
+    actor: str = ""  # part of the caller's ARN or its role's, or a glob over either
+    actions: frozenset[Action] = frozenset()
+
+
+def answer(runtime: Runtime, question: Question, limit: int | None = None) -> tuple[list[Entry], bool]:
+    """The newest entries, oldest first, and whether there are more."""
+    asked = (entry for entry in _about(runtime, question) if _by(entry, question.actor))
+    wanted = (entry for entry in asked if not question.actions or entry.action in question.actions)
+    found = list(islice(wanted, limit + 1 if limit else None))
+    return found[:limit][::-1], bool(limit and found[limit:])
+
+
+def _about(runtime: Runtime, question: Question) -> Iterator[Entry]:
+    store, selection = runtime.store, question.selection
+    if question.since > question.until:
+        return iter(())
+    if selection.patterns and not selection.labels and all(map(_is_address, selection.patterns)):
+        items = store.resources.get_many(selection.patterns).values()
+        addresses = {*selection.patterns, *(former for item in items for former in item.status.former_addresses)}
+        parts = [store.history.newest(question.since, question.until, address) for address in addresses]
+        return heapq.merge(*parts, key=lambda entry: entry.key, reverse=True)
+    known = store.resources.all() if selection else {}
+    everything = store.history.newest(question.since, question.until)
+    return (entry for entry in everything if _selected(entry, selection, known))
+
+
+def _is_address(pattern: str) -> bool:
+    return pattern.count("/") == 2 and len(pattern) < 1000 and not any(sign in pattern for sign in "*?[:")
+
+
+def _selected(entry: Entry, selection: Selection, items: Mapping[str, Item]) -> bool:
+    """By the id that the resource had then, or by what it has now. Labels go with a removed manifest."""
+    item = items.get(entry.address)
+    labels = item.manifest.labels if item else {}
+    if selection.matches(entry.address, labels, {"id": entry.resource} if entry.resource else None):
+        return True
+    return item is not None and selection.matches(entry.address, labels, item.status.outputs)
+
+
+def _by(entry: Entry, actor: str) -> bool:
+    arns = [arn.lower() for one in entry.actors for arn in (one.arn, one.issuer) if arn]
+    return not actor or any(actor.lower() in arn or fnmatchcase(arn, actor.lower()) for arn in arns)
