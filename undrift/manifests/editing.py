@@ -36,7 +36,7 @@ def set_fields(path: Path, address: str, values: Mapping[str, Any]) -> None:
     if same(wanted["spec"], document.data.get("spec", {})):
         return
     try:
-        text = _edited(document, wanted)
+        text = edited(document, wanted)
     except (Shared, Unreadable):
         raise UndriftError(
             f"{document.where}: {', '.join(values)} of {address} cannot be changed without changing something else,"
@@ -51,7 +51,7 @@ def set_fields(path: Path, address: str, values: Mapping[str, Any]) -> None:
 
 def _find(source: Source, address: str) -> Document:
     faults: list[Fault] = []
-    found = [document for document in Reader(faults).documents(source) if _address(document.data) == address]
+    found = [document for document in Reader(faults).documents(source) if address_of(document.data) == address]
     if faults:
         raise InvalidManifests(faults)
     if len(found) != 1:
@@ -61,7 +61,7 @@ def _find(source: Source, address: str) -> Document:
     return found[0]
 
 
-def _address(data: Any) -> str | None:
+def address_of(data: Any) -> str | None:
     if not isinstance(data, dict) or not isinstance(metadata := data.get("metadata"), dict):
         return None
     return f"{as_text(metadata.get('namespace', 'default'))}/{data.get('kind')}/{as_text(metadata.get('name'))}"
@@ -88,7 +88,7 @@ def _with(mapping: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
     return {name: inner for name, inner in (mapping | {key: value}).items() if name != key or value is not None}
 
 
-def _edited(document: Document, wanted: dict[str, Any]) -> str:
+def edited(document: Document, wanted: dict[str, Any]) -> str:
     section, index = document.section, document.index
     roots = section.roots
     expected = [wanted if at == index else root.plain() for at, root in enumerate(roots)]

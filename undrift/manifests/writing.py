@@ -17,28 +17,28 @@ _SEPARATOR = "---\n"
 
 def write(bundle: Bundle, directory: Path) -> list[Path]:
     """One file for each namespace and kind. If a file that is there would change, nothing is written."""
-    texts = {Path(directory, name): text for name, text in sorted(_texts(bundle))}
+    wanted = {Path(directory, name): text for name, text in sorted(texts(bundle))}
     try:
-        if taken := [path for path, text in texts.items() if _holds_other(path, text)]:
+        if taken := [path for path, text in wanted.items() if _holds_other(path, text)]:
             more = f" and {len(taken) - 1} more" if taken[1:] else ""
             raise UndriftError(
                 f"{taken[0]}{more} would be overwritten, so nothing was written. Choose an empty folder."
             )
         Path(directory).mkdir(parents=True, exist_ok=True)
-        for folder in {path.parent for path in texts}:
+        for folder in {path.parent for path in wanted}:
             folder.mkdir(exist_ok=True)
-        for path, text in texts.items():
+        for path, text in wanted.items():
             files.save(path, files.Contents(text))
     except OSError as error:
         raise UndriftError(f"Cannot write to {directory}: {error.strerror} ({error.filename}).") from None
-    return list(texts)
+    return list(wanted)
 
 
 def _holds_other(path: Path, text: str) -> bool:
     return (path.exists() or path.is_symlink()) and not (path.is_file() and path.read_bytes() == text.encode())
 
 
-def _texts(bundle: Bundle) -> Iterator[tuple[str, str]]:
+def texts(bundle: Bundle) -> Iterator[tuple[str, str]]:
     if bundle.settings is not None:
         spec = bundle.settings.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         yield "settings.yaml", rendering.document({"apiVersion": API_VERSION, "kind": "Settings", "spec": spec})
