@@ -3,16 +3,17 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 from undrift import kinds
-from undrift.kinds.core import Text, Whole
+from undrift.kinds.core import Whole
 from undrift.manifests import limits
 from undrift.manifests.complaints import complaints
 from undrift.manifests.faults import Fault
-from undrift.manifests.model import API_VERSION, Control, Manifest, Name
+from undrift.manifests.model import API_VERSION, Control, Manifest
+from undrift.manifests.model import Metadata as Metadata
 from undrift.manifests.nodes import TOO_BIG
 from undrift.manifests.placeholders import Trail
 from undrift.manifests.reading import Document
@@ -20,18 +21,7 @@ from undrift.manifests.settings import Settings
 from undrift.manifests.suggestions import closest, suggest
 
 M = TypeVar("M", bound=BaseModel)
-_NO_VALUE = 'has no value, which is ambiguous: leave it out to leave it unmanaged, or write [], {} or "" for none'
-
-
-class Metadata(Whole):
-    """What undrift calls the resource: its address is namespace/Kind/name."""
-
-    name: Name
-    """No dots. It is also the name in AWS, unless spec.name is given."""
-    namespace: Name = "default"
-    """Groups resources, and is where their references look first."""
-    labels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_./-]*$")], Text] = Field(default_factory=dict)
-    """For selecting with -l key=value. They are not sent to AWS."""
+NO_VALUE = 'has no value, which is ambiguous: leave it out to leave it unmanaged, or write [], {} or "" for none'
 
 
 class ResourceDocument(Whole):
@@ -73,8 +63,8 @@ class Gathered:
             message = "is not a manifest, which is a map with apiVersion, kind, metadata and spec"
             self.faults.append(document.fault((), message))
             return
-        self._empty = set(_without_value(data, ()))
-        self.faults += [document.fault(trail, _NO_VALUE) for trail in self._empty]
+        self._empty = set(without_value(data, ()))
+        self.faults += [document.fault(trail, NO_VALUE) for trail in self._empty]
         if len(json.dumps(data, separators=(",", ":"), ensure_ascii=False).encode()) > limits.MANIFEST_BYTES:
             self.faults.append(document.fault((), TOO_BIG))
         if data.get("apiVersion") != API_VERSION:
@@ -158,9 +148,9 @@ def _sound(model: type[M], data: Any) -> M | None:
         return _sound(model, {key: data[key] for key in data.keys() - wrong}) if wrong else None
 
 
-def _without_value(value: dict[str, Any] | list[Any], trail: Trail) -> Iterator[Trail]:
+def without_value(value: dict[str, Any] | list[Any], trail: Trail) -> Iterator[Trail]:
     for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
         if isinstance(inner, dict | list):
-            yield from _without_value(inner, (*trail, step))
+            yield from without_value(inner, (*trail, step))
         elif inner is None and isinstance(step, str):
             yield (*trail, step)

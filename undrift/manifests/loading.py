@@ -1,6 +1,6 @@
 """Reads files into a bundle, or reports every fault in them at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,17 +10,17 @@ from undrift.manifests.faults import Fault, InvalidManifests, Unreadable
 from undrift.manifests.links import Links
 from undrift.manifests.model import Bundle, Origin
 from undrift.manifests.ownership import rivals
-from undrift.manifests.reading import Reader, Source
+from undrift.manifests.reading import Document, Reader, Source
 from undrift.manifests.references import Lookup
 from undrift.manifests.settings import Settings
 from undrift.manifests.specs import try_out, unguarded
 from undrift.manifests.spreading import once, spread_entries
 from undrift.place import Place
 
-__all__ = ["Fault", "InvalidManifests", "Loaded", "load"]
+__all__ = ["Fault", "InvalidManifests", "Loaded", "checked", "load", "read"]
 
 # Offline the deployment's place is not known. No manifest names this one, so none is mistaken for being there.
-_SOMEWHERE = Place("000000000001", "us-home-1")
+SOMEWHERE = Place("000000000001", "us-home-1")
 
 
 @dataclass(frozen=True)
@@ -33,20 +33,30 @@ def load(
     paths: Sequence[Path], *, home: Place | None = None, stored: Lookup | None = None, settings: Settings | None = None
 ) -> Loaded:
     """`home` is the deployment's place. `stored` and `settings` reach other sources' resources and lists of targets."""
-    faults: list[Fault] = []
-    gathered, reader = Gathered(faults), Reader(faults)
-    for path in files.find(paths, faults):
+    gathered = Gathered([])
+    for document in read(paths, gathered):
+        gathered.add(document)
+    return checked(gathered, home=home, stored=stored, settings=settings)
+
+
+def read(paths: Sequence[Path], gathered: Gathered) -> Iterator[Document]:
+    """The documents in the files. What cannot be read is noted in `gathered`."""
+    reader = Reader(gathered.faults)
+    for path in files.find(paths, gathered.faults):
         try:
             text = files.read(path).text
         except Unreadable as error:
-            faults.append(Fault(str(path), 0, "", error.message))
+            gathered.faults.append(Fault(str(path), 0, "", error.message))
             continue
-        for document in reader.documents(Source(str(path), text)):
-            gathered.add(document)
+        yield from reader.documents(Source(str(path), text))
     gathered.unread |= reader.unread
+
+
+def checked(gathered: Gathered, *, home: Place | None, stored: Lookup | None, settings: Settings | None) -> Loaded:
+    faults = gathered.faults
     spread_entries(gathered, settings, stored)
 
-    entries, home = gathered.entries, home or _SOMEWHERE
+    entries, home = gathered.entries, home or SOMEWHERE
     links = Links(gathered, stored)
     found: dict[str, list[Fault]] = {address: [] for address in entries}
     trials = {address: try_out(entry, links, home, found[address]) for address, entry in entries.items()}

@@ -1,9 +1,9 @@
 """A manifest as it is stored: plain data, with its references still unresolved."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from undrift.kinds import kind
 from undrift.kinds.core import Resource, Text, Whole
@@ -13,11 +13,32 @@ from undrift.manifests.settings import Name as Name
 from undrift.place import Place
 
 API_VERSION = "undrift/v1"
+OWN_LABELS = "undrift/"  # no document may set a label that starts so
+CLAIM_LABEL = f"{OWN_LABELS}claim"  # the address of the claim that a resource comes from
+PREVIEW_LABEL = f"{OWN_LABELS}preview"
 
 
 def written_address(address: str) -> str:
     """A copy's address is its manifest's, then `@account:region`, or `@account` for a global kind."""
     return address.partition("@")[0]
+
+
+class Metadata(Whole):
+    """What undrift calls the resource: its address is namespace/Kind/name."""
+
+    name: Name
+    """No dots. It is also the name in AWS, unless spec.name is given."""
+    namespace: Name = "default"
+    """Groups resources, and is where their references look first."""
+    labels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_./-]*$")], Text] = Field(default_factory=dict)
+    """For selecting with -l key=value. They are not sent to AWS."""
+
+    @field_validator("labels")
+    @classmethod
+    def _not_ours(cls, labels: dict[str, str]) -> dict[str, str]:
+        if any(key.startswith(OWN_LABELS) for key in labels):
+            raise ValueError(f"labels that start with {OWN_LABELS} are undrift's own")
+        return labels
 
 
 class Control(Whole):
@@ -69,6 +90,15 @@ class Manifest(Whole):
         return kind(self.kind)
 
     @property
+    def claim(self) -> str | None:
+        return self.labels.get(CLAIM_LABEL)
+
+    @property
+    def preview(self) -> bool:
+        """It is deleted with nothing left behind, not even a snapshot."""
+        return PREVIEW_LABEL in self.labels
+
+    @property
     def deleted_on_removal(self) -> bool:
         return self.control.on_remove == "delete" and self.control.mode == "enforce"
 
@@ -95,6 +125,47 @@ class Manifest(Whole):
 _DEFAULT_NAMESPACE = ("namespace", "default")
 
 
+class Published(Whole):
+    """An XRD, a Composition or a Namespace, as it was written."""
+
+    document: dict[str, Any]
+    revisions: tuple[str, ...] = ()  # of a Composition: a digest of each, the first first
+
+
+class Claim(Whole):
+    """A claim as it was written, and then what its last expansion settled."""
+
+    api: str  # its apiVersion
+    kind: str
+    name: str
+    namespace: str = "default"
+    labels: dict[str, str] = Field(default_factory=dict)
+    spec: dict[str, Any] = Field(default_factory=dict)
+
+    filled: dict[str, Any] = Field(default_factory=dict)  # the spec with its defaults, which then stay
+    composition: str = ""
+    revision: int = 0
+    digest: str = ""  # of that revision
+    terms: str = ""  # a digest of what its Namespace gave it
+    expires: float | None = None  # only a preview does
+    resources: tuple[str, ...] = ()  # addresses
+    notes: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """Without the kind, as its secret's name is."""
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def address(self) -> str:
+        return f"{self.namespace}/{self.kind}/{self.name}"
+
+    def document(self) -> dict[str, Any]:
+        labels = {"labels": self.labels} if self.labels else {}
+        metadata = {"name": self.name, "namespace": self.namespace, **labels}
+        return {"apiVersion": self.api, "kind": self.kind, "metadata": metadata, "spec": self.spec}
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a manifest was read, kept apart so that moving it in its file changes nothing stored."""
@@ -110,3 +181,7 @@ class Bundle:
     resources: dict[str, Manifest] = field(default_factory=dict)  # by address
     settings: Settings | None = None
     origins: dict[str, Origin] = field(default_factory=dict)  # by address
+    catalogue: dict[str, Published] = field(default_factory=dict)  # by `Kind/name`
+    claims: dict[str, Claim] = field(default_factory=dict)  # by key; `resources` holds what they expand to
+    copied_to: str | None = None  # the namespace, if this is a copy of what the files declare
+    ttl: int | None = None  # seconds; it makes a preview of the whole source

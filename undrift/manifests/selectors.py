@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from undrift.errors import UndriftError
 from undrift.kinds import NAMES, kind
-from undrift.manifests.model import written_address
+from undrift.manifests.model import CLAIM_LABEL, written_address
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,11 @@ class Selection:
     def matches(self, address: str, labels: Mapping[str, str], outputs: Mapping[str, Any] | None = None) -> bool:
         if any(labels.get(key) != value for key, value in self.labels.items()):
             return False
-        return not self.patterns or any(_names(pattern, address, outputs or {}) for pattern in self.patterns)
+        claim = labels.get(CLAIM_LABEL)  # a claim's address stands for its resources
+        return not self.patterns or any(
+            _names(pattern, address, outputs or {}) or (claim and _names(pattern, claim, {}))
+            for pattern in self.patterns
+        )
 
 
 def _names(pattern: str, address: str, outputs: Mapping[str, Any]) -> bool:
