@@ -17,6 +17,8 @@ _THREADS = 8
 class Remembering:
     """A reader that sends each distinct call once. It is for one pass, never for a repair."""
 
+    remembers = True  # so a kind may ask one broad question for many resources
+
     def __init__(self, read: Read) -> None:
         self._read = read
         self._replies: dict[str, Reply] = {}

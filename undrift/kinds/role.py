@@ -23,13 +23,19 @@ from undrift.kinds.core import (
     Text,
     tag_list,
 )
-from undrift.kinds.core.identity import NO_ENTITY, Identity, identity_reads, identity_writes
+from undrift.kinds.core.identity import (
+    MANY,
+    NO_ENTITY,
+    Identity,
+    authorization_details,
+    identity_reads,
+    identity_writes,
+)
 
 ROLE = "arn:{partition}:iam::{account}:role/*"
 PROFILE = "arn:{partition}:iam::{account}:instance-profile/*"
 UPDATED = ("description", "maxSessionDuration")
 AWS_PATHS = ("/aws-service-role/", "/aws-reserved/")  # service-linked roles, and IAM Identity Center's
-MANY = 20  # below this, a few calls for each role cost less than reading every role of a large account
 
 iam = Api(
     "iam",
@@ -39,7 +45,7 @@ iam = Api(
     is_global=True,
     read=[
         "GetRole",
-        "ListInstanceProfilesForRole",
+        Op("ListInstanceProfilesForRole", for_writes=True),
         Op("ListRoles", on=("*",)),
         Op("GetAccountAuthorizationDetails", on=("*",)),
         *identity_reads("Role"),
@@ -50,7 +56,12 @@ iam = Api(
         Op("RemoveRoleFromInstanceProfile", on=(PROFILE,), absent=NO_ENTITY, routed=False),
         Op("DeleteRole", absent=NO_ENTITY),
     ],
-    watch=[Op("UpdateRoleDescription", "description"), Op("UntagRole", "tags")],
+    watch=[
+        Op("UpdateRoleDescription", "description"),
+        Op("UntagRole", "tags"),
+        *(Op(name, ids="responseElements.role.roleName") for name in ("AcquireRole", "CreateServiceLinkedRole")),
+        Op("DeleteServiceLinkedRole"),
+    ],
 )
 
 
@@ -83,7 +94,7 @@ class Role(Identity):
 
     @classmethod
     def _all(cls, read: Read, listed: bool) -> dict[str, Live[Self]]:
-        roles = read(iam.call("GetAccountAuthorizationDetails", Filter=["Role"], MaxItems=1000))["RoleDetailList"]
+        roles = authorization_details(iam, read, "Role")
         # Those details lack the description and the session length.
         more = {role["RoleId"]: _updatable(role) for role in _roles(read)} if listed else {}
         return {

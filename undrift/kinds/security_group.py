@@ -1,7 +1,6 @@
 """An EC2 security group, with its rules owned whole."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
@@ -11,7 +10,6 @@ from undrift.kinds.core import (
     FIXED,
     Api,
     Birth,
-    Call,
     Fields,
     Grant,
     Live,
@@ -20,18 +18,13 @@ from undrift.kinds.core import (
     Refusal,
     Reply,
     Step,
-    Taggable,
     Text,
     read_tags,
-    tag_list,
-    tag_specification,
 )
+from undrift.kinds.core.ec2 import REMOVES_TAGS, SETS_TAGS, Ec2Resource, VpcId, anyones, describe, describes, own
 from undrift.kinds.core.firewall import SELF, Rule, Rules, permissions, read_rules
 
-GROUP = "arn:{partition}:ec2:*:{account}:security-group/*"
-RULE = "arn:{partition}:ec2:*:{account}:security-group-rule/*"
-VPC = "arn:{partition}:ec2:*:*:vpc/*"  # a shared VPC is another account's
-TAGGED = "requestParameters.resourcesSet.items[].resourceId"
+GROUP, RULE, VPC = own("security-group"), own("security-group-rule"), anyones("vpc")
 ADDED, REVOKED = ("InvalidPermission.Duplicate",), ("InvalidPermission.NotFound",)
 
 ec2 = Api(
@@ -40,7 +33,7 @@ ec2 = Api(
     ids="requestParameters.groupId || requestParameters.*.GroupId",
     names="requestParameters.groupName || requestParameters.*.GroupName",
     on=[GROUP],
-    read=[Op(name, on=("*",)) for name in ("DescribeSecurityGroups", "DescribeVpcs", "DescribeNetworkInterfaces")],
+    read=describes("SecurityGroup", "Vpc", "NetworkInterface"),
     create=[
         Op(
             "CreateSecurityGroup",
@@ -57,17 +50,18 @@ ec2 = Api(
         Op("RevokeSecurityGroupEgress", "egress", absent=REVOKED),
         Op("UpdateSecurityGroupRuleDescriptionsIngress", "ingress"),
         Op("UpdateSecurityGroupRuleDescriptionsEgress", "egress"),
-        Op("CreateTags", "tags", ids=TAGGED),
+        SETS_TAGS,
     ],
     delete=[Op("DeleteSecurityGroup", absent=("InvalidGroup.NotFound",))],
-    watch=[Op("ModifySecurityGroupRules", ("ingress", "egress")), Op("DeleteTags", "tags", ids=TAGGED)],
+    watch=[Op("ModifySecurityGroupRules", ("ingress", "egress")), REMOVES_TAGS],
 )
 
 
-class SecurityGroup(Taggable):
+class SecurityGroup(Ec2Resource):
     """An EC2 security group."""
 
     apis = (ec2,)
+    noun, resource_type, prefix = "SecurityGroup", "security-group", "sg"
     outputs: ClassVar = {
         "id": "sg-0123456789abcdef0",
         "arn": "arn:aws:ec2:us-east-1:123456789012:security-group/sg-0123456789abcdef0",
@@ -78,7 +72,7 @@ class SecurityGroup(Taggable):
     """The group's name in AWS."""
     description: Annotated[Text | None, FIXED, Field(max_length=255)] = None
     """Left out, a new group is described by its name."""
-    vpc_id: Annotated[str | None, FIXED, Field(pattern=r"^vpc-[0-9a-f]+$")] = None
+    vpc_id: Annotated[VpcId | None, FIXED] = None
     """Left out: the default VPC."""
     ingress: Annotated[Rules | None, ACCESS] = None
     """Every inbound rule, each with one peer."""
@@ -86,55 +80,39 @@ class SecurityGroup(Taggable):
     """Every outbound rule. Left out, a new group keeps AWS's rule that allows everything."""
 
     @classmethod
-    def identify(cls, text: str) -> str | None:
-        found = re.fullmatch(r"(?:arn:[^/]+:security-group/)?(sg-[0-9a-f]+)", text)
-        return found[1] if found else None
+    def id_key(cls) -> str:
+        return "GroupId"
 
     @classmethod
-    def observe(cls, read: Read, id: str, fields: Fields) -> Live[Self] | None:
-        return cls.observe_many(read, {id: fields})[id]
+    def id_filter(cls) -> str:
+        return "group-id"
 
     @classmethod
-    def observe_many(cls, read: Read, wanted: Mapping[str, Fields]) -> Mapping[str, Live[Self] | None]:
-        ids = list(wanted)
-        # One unknown id would fail a whole describe. A filter does not, and takes 200 values.
-        batches = (_groups(read, {"group-id": ids[start : start + 200]}) for start in range(0, len(ids), 200))
-        found = {group["GroupId"]: cls._live(read, group) for batch in batches for group in batch}
-        return {id: found.get(id) for id in ids}
-
-    @classmethod
-    def _live(cls, read: Read, group: Reply) -> Live[Self]:
-        id = group["GroupId"]
+    def described(cls, read: Read, entry: Reply, fields: Fields) -> Live[Self]:
+        id = entry["GroupId"]
         # A rule must be revoked as AWS spells it.
         spelled = {
-            field: read_rules(group.get(key, []), id, group["OwnerId"])
+            field: read_rules(entry.get(key, []), id, entry["OwnerId"])
             for field, key in (("ingress", "IpPermissions"), ("egress", "IpPermissionsEgress"))
         }
         spec = cls.seen(
-            name=group["GroupName"],
-            description=group.get("Description", ""),
-            vpc_id=group.get("VpcId", ""),
+            name=entry["GroupName"],
+            description=entry.get("Description", ""),
+            vpc_id=entry.get("VpcId", ""),
             **{field: frozenset(rule.canonical for rule in rules) for field, rules in spelled.items()},
-            tags=read_tags(group.get("Tags")),
+            tags=read_tags(entry.get("Tags")),
         )
-        arn = read.place.fill("arn:{partition}:ec2:{region}:{account}:security-group/{id}", id=id)
-        return Live(id, spec, {"arn": arn, "vpcId": spec.vpc_id}, raw=spelled)
-
-    @classmethod
-    def discover(cls, read: Read) -> Iterable[str]:
-        return [group["GroupId"] for group in read(ec2.call("DescribeSecurityGroups"))["SecurityGroups"]]
+        return Live(id, spec, {"arn": cls.arn(read, id), "vpcId": spec.vpc_id}, raw=spelled)
 
     def find(self, read: Read, address: str) -> list[str]:
         vpc = self._vpc(read)
-        groups = _groups(read, {"vpc-id": [vpc], "group-name": [self.name]}) if vpc else []
-        # Filters read * and ? as wildcards.
-        return [group["GroupId"] for group in groups if group["GroupName"] == self.name]
+        groups = self.entries(read, {}, narrowed={"vpc-id": [vpc], "group-name": [self.name]}) if vpc else {}
+        return [id for id, group in groups.items() if (group.get("VpcId"), group["GroupName"]) == (vpc, self.name)]
 
     def _vpc(self, read: Read) -> str | None:
         if self.vpc_id:
             return self.vpc_id
-        vpcs = read(ec2.call("DescribeVpcs", Filters=[{"Name": "is-default", "Values": ["true"]}]))["Vpcs"]
-        return vpcs[0]["VpcId"] if vpcs else None
+        return next((vpc["VpcId"] for vpc in describe(ec2, read, "Vpc", {"is-default": ["true"]})), None)
 
     def align(self, read: Read, live: Live[Self]) -> Self:
         declared = {field: self.get(field) for field in ("ingress", "egress") if self.get(field)}
@@ -149,7 +127,7 @@ class SecurityGroup(Taggable):
             GroupName=self.name,
             Description=self.description or self.name,
             VpcId=vpc,
-            TagSpecifications=tag_specification("security-group", birth.tags),
+            TagSpecifications=self.tagged(birth),
         )
 
     def repair(self, field: str, live: Live[Self]) -> Iterator[Step]:
@@ -170,20 +148,10 @@ class SecurityGroup(Taggable):
             yield ec2.removal(f"RevokeSecurityGroup{way}", **params(extra))
 
     @classmethod
-    def tag(cls, live: Live[Self], tags: Mapping[str, str]) -> Call:
-        return ec2.call("CreateTags", Resources=[live.id], Tags=tag_list(tags))
-
-    @classmethod
     def delete(cls, read: Read, live: Live[Self]) -> Iterator[Step]:
         # Groups that name each other cannot go until those rules have. A group in use keeps them, and its traffic.
-        users = ec2.call("DescribeNetworkInterfaces", Filters=[{"Name": "group-id", "Values": [live.id]}])
-        if not read(users)["NetworkInterfaces"]:
+        if not describe(ec2, read, "NetworkInterface", {"group-id": [live.id]}):
             for field in ("ingress", "egress"):
                 kept = frozenset(rule for rule in live.spec.get(field) if rule.group in (None, SELF))
                 yield from live.spec.having({field: kept}).repair(field, live)
         yield ec2.call("DeleteSecurityGroup", GroupId=live.id)
-
-
-def _groups(read: Read, filters: Mapping[str, list[str]]) -> list[Reply]:
-    call = ec2.call("DescribeSecurityGroups", Filters=[{"Name": key, "Values": filters[key]} for key in filters])
-    return list(read(call)["SecurityGroups"])

@@ -22,7 +22,10 @@ spec:
       Statement: [{Effect: Allow, Action: s3:GetObject, Resource: "arn:aws:s3:::home/${aws:username}/*"}]
   tags: {team: shop}
 """
-ELSEWHERE = {"RemoveRoleFromInstanceProfile": "test_role.py deletes a role that is in a profile"}
+ELSEWHERE = {
+    "RemoveRoleFromInstanceProfile": "test_role.py deletes a role that is in a profile",
+    **dict.fromkeys(("AcquireRole", "CreateServiceLinkedRole", "DeleteServiceLinkedRole"), "test_network_events.py"),
+}
 AWS = "arn:aws:iam::aws:policy/"
 
 

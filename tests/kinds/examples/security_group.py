@@ -1,3 +1,4 @@
+from tests.kinds.ec2 import tag_drifts
 from tests.kinds.example import Drift, Reading
 
 TYPE = "AWS::EC2::SecurityGroup"
@@ -39,8 +40,7 @@ def drifts(it):
         Drift("egress", "ec2:AuthorizeSecurityGroupEgress", rule(25, "0.0.0.0/0")),
         Drift("egress", "ec2:RevokeSecurityGroupEgress", rule(443, "10.0.0.0/8")),
         Drift("egress", "ec2:UpdateSecurityGroupRuleDescriptionsEgress", rule(443, "10.0.0.0/8", Description="x")),
-        Drift("tags", "ec2:CreateTags", {"Resources": [it["id"]], "Tags": [{"Key": "team", "Value": "other"}]}),
-        Drift("tags", "ec2:DeleteTags", {"Resources": [it["id"]], "Tags": [{"Key": "team"}]}),
+        *tag_drifts(it),
     ]
 
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from ipaddress import ip_interface, ip_network
+from ipaddress import ip_network
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from undrift.kinds.core.blocks import Cidr
 from undrift.kinds.core.values import Text, Whole, given
 
 SELF = "self"
@@ -30,22 +31,6 @@ def _ports(text: str) -> str:
     if not found or not int(found[1]) <= int(found[2] or found[1]) <= 65535:
         raise ValueError(f"{text!r} is not a port up to 65535, a range such as 8000-8100, or all")
     return _span(int(found[1]), int(found[2] or found[1]))
-
-
-def _cidr(text: str) -> str:
-    try:
-        interface = ip_interface(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is not a CIDR block such as 10.0.0.0/16") from None
-    host = f"{interface.ip}/{interface.max_prefixlen}"
-    if "/" not in text:
-        raise ValueError(f"{text} has no mask; for that one address write {host}")
-    if interface.ip != interface.network.network_address:
-        raise ValueError(f"{text} has host bits, and AWS would read it as {interface.network}; write that, or {host}")
-    return str(interface.network)
-
-
-Cidr = Annotated[str, AfterValidator(_cidr)]
 
 
 class Rule(Whole):

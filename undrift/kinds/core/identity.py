@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, Field
 
-from undrift.kinds.core.api import Call, Op, Read, Refusal, Reply, Step
+from undrift.kinds.core.api import Api, Call, Op, Read, Refusal, Reply, Step
 from undrift.kinds.core.policy import Policy, StatedPolicy
 from undrift.kinds.core.resource import Fields, Live, Taggable
 from undrift.kinds.core.tags import read_tags, tag_list
@@ -14,7 +14,9 @@ from undrift.kinds.core.traits import ACCESS, EARLY, FIXED
 from undrift.kinds.core.values import Text
 
 NO_ENTITY = ("NoSuchEntity",)
-_NAME = r"[\w+=,.@-]"
+NAME = r"[\w+=,.@-]"
+PATH = r"^/([!-~]+/)?$"
+MANY = 20  # below this, a few calls for each cost less than reading all that a large account has
 _POLICY_ARN = r"arn:[a-z-]+:iam::(aws|\d{12}):policy/\S+"
 _QUARANTINE = re.compile(r"arn:[a-z-]+:iam::aws:policy/AWSCompromisedKeyQuarantine(V\d+)?")
 
@@ -36,6 +38,12 @@ def identity_writes(noun: str) -> list[Op]:
     ]
 
 
+def authorization_details(api: Api, read: Read, entity: str) -> list[Reply]:
+    """Every Role, User or LocalManagedPolicy of the account, with its documents."""
+    reply = read(api.call("GetAccountAuthorizationDetails", Filter=[entity], MaxItems=1000))
+    return list(reply["Policies" if entity == "LocalManagedPolicy" else f"{entity}DetailList"])
+
+
 def is_containment(name: str, policy: Policy) -> bool:
     """An inline policy that cuts off stolen credentials. Anyone can choose a name, so it must only deny."""
     if not policy or any(atom.effect != "Deny" for atom in policy.atoms):
@@ -55,7 +63,7 @@ def _distinct(policies: dict[str, Policy]) -> dict[str, Policy]:
 
 PolicyArn = Annotated[str, Field(pattern=f"^{_POLICY_ARN}$")]
 InlinePolicies = Annotated[
-    dict[Annotated[Text, Field(pattern=f"^{_NAME}{{1,128}}$")], StatedPolicy], AfterValidator(_distinct)
+    dict[Annotated[Text, Field(pattern=f"^{NAME}{{1,128}}$")], StatedPolicy], AfterValidator(_distinct)
 ]
 
 
@@ -66,9 +74,9 @@ class Identity(Taggable):
     ignores_case = True
     lag = 30
 
-    name: Annotated[Text, FIXED, Field(pattern=f"^{_NAME}{{1,64}}$")]
+    name: Annotated[Text, FIXED, Field(pattern=f"^{NAME}{{1,64}}$")]
     """The name in AWS, without its path."""
-    path: Annotated[str | None, FIXED, Field(pattern=r"^/([!-~]+/)?$", max_length=512)] = None
+    path: Annotated[str | None, FIXED, Field(pattern=PATH, max_length=512)] = None
     """Such as `/service/`. Left out, a new one gets `/`."""
     permissions_boundary: Annotated[str | None, EARLY, Field(pattern=f"^({_POLICY_ARN})?$")] = None
     """A managed policy's ARN, or "" for none."""
@@ -79,7 +87,7 @@ class Identity(Taggable):
 
     @classmethod
     def identify(cls, text: str) -> str | None:
-        found = re.fullmatch(rf"(?:arn:[^:]+:iam::\d+:{cls.noun.lower()}/(?:\S*/)?)?({_NAME}+)", text)
+        found = re.fullmatch(rf"(?:arn:[^:]+:iam::\d+:{cls.noun.lower()}/(?:\S*/)?)?({NAME}+)", text)
         return found[1] if found else None
 
     @classmethod
@@ -117,13 +125,13 @@ class Identity(Taggable):
     def align(self, read: Read, live: Live[Self]) -> Self:
         # Otherwise putting `Send` and deleting `send` would leave neither.
         have = live.spec
-        values: dict[str, Any] = {"name": self.name and _as_in([have.name], self.name)}
+        values: dict[str, Any] = {"name": self.name and as_in([have.name], self.name)}
         if self.permissions_boundary:
-            values["permissionsBoundary"] = _as_in([have.permissions_boundary or ""], self.permissions_boundary)
+            values["permissionsBoundary"] = as_in([have.permissions_boundary or ""], self.permissions_boundary)
         if self.managed_policies:
-            values["managedPolicies"] = frozenset(_as_in(have.managed_policies, arn) for arn in self.managed_policies)
+            values["managedPolicies"] = frozenset(as_in(have.managed_policies, arn) for arn in self.managed_policies)
         if self.inline_policies:
-            values["inlinePolicies"] = {_as_in(have.inline_policies, k): v for k, v in self.inline_policies.items()}
+            values["inlinePolicies"] = {as_in(have.inline_policies, k): v for k, v in self.inline_policies.items()}
         return self.having(values)
 
     def repair(self, field: str, live: Live[Self]) -> Iterator[Step]:
@@ -172,7 +180,7 @@ def _contained(policy: str) -> Refusal:
     return Refusal(f"{policy} cuts off stolen credentials, so undrift leaves it. Remove it by hand when that is safe.")
 
 
-def _as_in(spellings: Iterable[str] | None, text: str) -> str:
+def as_in(spellings: Iterable[str] | None, text: str) -> str:
     return next((spelling for spelling in spellings or () if spelling.lower() == text.lower()), text)
 
 

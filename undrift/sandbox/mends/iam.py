@@ -76,6 +76,11 @@ def show_boundary(call: Call) -> Reply | None:
     return None
 
 
+@before("iam", "ListServiceSpecificCredentials")
+def none_can_be_made(call: Call) -> Reply:
+    return {"ServiceSpecificCredentials": []}
+
+
 def _find(call: Call, what: str) -> Any:
     backend, name = call.backend(), call.params[f"{what}Name"]
     for found in (backend.roles if what == "Role" else backend.users).values():
