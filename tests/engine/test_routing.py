@@ -16,7 +16,16 @@ ROLE = f"arn:aws:iam::{ACCOUNT}:role/ops/admin"
 SESSION = f"arn:aws:sts::{ACCOUNT}:assumed-role/admin/session"
 URL = f"https://sqs.eu-west-1.amazonaws.com/{ACCOUNT}/orders"
 # Recorded calls on a resource of ours that change nothing declared.
-NO_FIELD = {"PurgeQueue"}
+NO_FIELD = {"AttachVolume", "DetachVolume", "EnableVpcClassicLinkDnsSupport", "PurgeQueue"}
+
+# The other end of a link, which only one of the two kinds declares.
+OTHER_END = {"AssociateRouteTable": "Subnet", "AttachInternetGateway": "Vpc"}
+# Calls that change a resource which their record does not name.
+UNNAMED = {
+    "DisassociateRouteTable": "RouteTable",
+    "ReplaceRouteTableAssociation": "RouteTable",
+    "ModifyNetworkInterfaceAttribute": "Instance",
+}
 
 
 def record(call, request, **more):
@@ -169,6 +178,8 @@ def test_every_recorded_event_names_the_right_resources(shared):
     for entry in json.loads((folder / "index.json").read_text()):
         changes = not (entry["failed"] or entry["read_only"] or entry["event_name"] in NO_FIELD)
         expected = {(kinds[t["type"]], t["id"]) for t in entry["targets"] if changes and t["type"] in kinds}
+        expected = {(name, id) for name, id in expected if name != OTHER_END.get(entry["event_name"])}
+        expected |= {(name, "*") for name in NAMES if name == UNNAMED.get(entry["event_name"])}
         assert set(named(json.loads((folder / entry["file"]).read_text()))) == expected, entry["file"]
         seen |= {name for name, _ in expected}
     assert seen >= {"SecurityGroup", "Bucket", "Role", "Queue"}

@@ -59,8 +59,6 @@ iam = Api(
     watch=[
         Op("UpdateRoleDescription", "description"),
         Op("UntagRole", "tags"),
-        *(Op(name, ids="responseElements.role.roleName") for name in ("AcquireRole", "CreateServiceLinkedRole")),
-        Op("DeleteServiceLinkedRole"),
     ],
 )
 

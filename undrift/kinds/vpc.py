@@ -45,7 +45,7 @@ ec2 = Api(
         SETS_TAGS,
     ],
     delete=[Op("DeleteVpc", absent=("InvalidVpcID.NotFound",))],
-    watch=[Op("ModifyVpcTenancy", "instanceTenancy"), REMOVES_TAGS],
+    watch=[REMOVES_TAGS],
 )
 
 
