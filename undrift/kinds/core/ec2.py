@@ -100,7 +100,8 @@ class Ec2Resource(Taggable):
 
     @classmethod
     def observe_many(cls, read: Read, wanted: Mapping[str, Fields]) -> Mapping[str, Live[Self] | None]:
-        ids, found = list(wanted), {}
+        ids = list(wanted)
+        found: dict[str, Reply] = {}
         # One unknown id would fail a whole describe. A filter does not, and takes 200 values.
         for start in range(0, len(ids), 200):
             found |= cls.entries(read, {cls.id_filter(): ids[start : start + 200]})
