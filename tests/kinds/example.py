@@ -8,7 +8,8 @@ It defines:
 and may define:
     REPLIES          by operation, what stands beside a recorded reply where an empty one would not do
     prepare(client)  makes what no kind declares
-    ELSEWHERE        the write operations that the contract does not reach, each with the reason
+    ELSEWHERE        the write operations and fields that the contract does not reach, each with the reason
+    PERMANENT        True for a kind that cannot be deleted
 """
 
 import json

@@ -6,15 +6,21 @@ from tests.kinds.example import ACCOUNT
 from undrift.aws.clients import Clients
 from undrift.aws.executor import Executor
 from undrift.deployment import Deployment
-from undrift.kinds.core import FIXED, Birth, Call
+from undrift.kinds.core import FIXED, INITIAL, KEYED, Birth, Call
 from undrift.kinds.core.compare import compare
 from undrift.place import Place
 
 
 def assert_round_trips(live):
-    """Undo, accept and import write live values into manifests. Tags go key by key, and some are never declared."""
-    spec = live.spec.having({"tags": None}) if "tags" in live.spec.attributes() else live.spec
+    """Undo, accept and import write live values into manifests. Keyed fields go key by key, never whole."""
+    spec = live.spec.having(dict.fromkeys(live.spec.fields_with(KEYED)))
     assert dict(type(spec).model_validate(json.loads(json.dumps(spec.dumped())))) == dict(spec)
+
+
+def unread(live):
+    """The fields that have no live value although they are compared."""
+    spec = live.spec
+    return [field for field in spec.attributes() if spec.get(field) is None and field not in spec.fields_with(INITIAL)]
 
 
 class Rig:

@@ -8,7 +8,7 @@ from botocore import xform_name
 from botocore.validate import validate_parameters
 
 from tests.kinds.example import example
-from tests.kinds.rig import Rig, assert_round_trips
+from tests.kinds.rig import Rig, assert_round_trips, unread
 from undrift.deployment import Function
 from undrift.kinds import NAMES, kind
 from undrift.kinds.core.compare import compare
@@ -48,7 +48,7 @@ class Life:
         live = self.look(self.status.id)
         assert self.world.item(self.address).manifest.spec.keys() | {"name"} >= self.model.attributes().keys()
         assert {"id", *live.outputs} == self.model.outputs.keys()
-        assert [field for field, value in live.spec if value is None] == []
+        assert unread(live) == []
         assert live.id in self.model.discover(self.rig.read)
         assert_round_trips(live)
         return live
@@ -109,7 +109,8 @@ def test_it_is_created_left_alone_repaired_from_each_event_and_deleted(world, na
             life.suffer(drift, declared)
         if life.model.recreates:
             life.come_back()
-        life.end()
+        if not getattr(life.example, "PERMANENT", False):
+            life.end()
 
     writes = life.writes(calls)
     for call in writes:

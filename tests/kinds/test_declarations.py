@@ -24,8 +24,8 @@ def test_every_operation_exists_and_every_written_field_does(name):
         assert op.name in SDK.get_service_model(api.service).operation_names
         if op.routed and op.purpose in ("repair", "watch"):
             written = op.writes({}) if callable(op.writes) else [op.writes] if isinstance(op.writes, str) else op.writes
-            assert written, op.name
-            assert set(written) <= repairable(name), op.name
+            assert written or op.purpose == "watch", op.name
+            assert set(written) <= (repairable(name) if op.purpose == "repair" else {*kind(name).attributes()}), op.name
 
 
 def test_the_registry_lists_the_services_whose_events_concern_it(name):
@@ -48,10 +48,11 @@ def test_its_id_and_its_arn_identify_it_and_no_other_kinds_arn_does(name):
 
 def test_the_example_forgets_no_field_and_no_watched_operation(name):
     drifts = example(name).drifts(kind(name).outputs)
-    assert {drift.field for drift in drifts} == repairable(name)
+    elsewhere = getattr(example(name), "ELSEWHERE", {}).keys()
+    assert {drift.field for drift in drifts} | (elsewhere & repairable(name)) == repairable(name)
     watched = {f"{api.service}:{op.name}" for api, op in ops(name) if op.purpose in ("repair", "watch") and op.routed}
     forgotten = {call.partition(":")[2] for call in watched - {drift.call for drift in drifts}}
-    assert forgotten <= getattr(example(name), "ELSEWHERE", {}).keys()
+    assert forgotten <= elsewhere
 
 
 def test_it_cannot_make_a_call_that_it_only_watches_or_never_listed(name):

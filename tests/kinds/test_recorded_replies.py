@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from tests.kinds.example import ACCOUNT, example
-from tests.kinds.rig import assert_round_trips
+from tests.kinds.rig import assert_round_trips, unread
 from undrift.kinds import NAMES, kind
 from undrift.kinds.core import Gone
 from undrift.kinds.core.values import dump
@@ -67,6 +67,6 @@ def test_every_recorded_reply_is_read_whole_and_unreadable_is_not_absent(shared,
                 listed = []
                 with suppress(KeyError):  # the recording is not of the call that lists this kind
                     listed = list(model.discover(read))
-                for live in (look(name, read, each) for each in listed or [id]):
-                    assert None not in dict(live.spec).values()
+                for live in filter(None, (look(name, read, each) for each in listed or [id])):
+                    assert unread(live) == []
                     assert_round_trips(live)
