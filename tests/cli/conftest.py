@@ -61,3 +61,15 @@ def declare(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def shop(cli, declare, world):
+    """The file of a group and a queue, applied and in sync."""
+    from tests.cli.shop import SHOP
+
+    path = declare(SHOP)
+    world.apply(SHOP)
+    world.settle()
+    world.clock.now += 30
+    return path

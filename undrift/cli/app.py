@@ -3,14 +3,13 @@
 import logging
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
 from botocore.exceptions import BotoCoreError, ClientError
-from typer.core import TyperOption
 
 from undrift import __version__
 from undrift.cli import connection, output
@@ -26,11 +25,6 @@ _PANELS = {
     "Self-service": ("claim", "promote"),
 }
 _OFFLINE = (*_PANELS["Try it"], *_PANELS["Without AWS"])
-_WHERE = {
-    "profile": "The AWS profile. Default: AWS_PROFILE.",
-    "region": "The deployment's region. Default: AWS_REGION, or the profile's.",
-    "deployment": "The deployment's name. Default: UNDRIFT_DEPLOYMENT, or undrift.",
-}
 _EXTRAS = {"moto": "sandbox", "werkzeug": "sandbox", "flask": "sandbox", "aws_cdk": "deploy", "constructs": "deploy"}
 
 
@@ -79,7 +73,8 @@ def _program(first: list[str]) -> Any:
         else:
             app.command(name, rich_help_panel=panels[name])(command)
     program: Any = typer.main.get_command(app)
-    _add_where(command for name, command in program.commands.items() if name not in _OFFLINE)
+    for name, command in program.commands.items():
+        _finish(command, online=name not in _OFFLINE)
     return program
 
 
@@ -97,21 +92,29 @@ def _version() -> None:
     raise typer.Exit
 
 
-def _add_where(commands: Iterable[Any]) -> None:
+def _finish(command: Any, *, online: bool) -> None:
     """Every command that talks to AWS takes the same three options."""
-    for command in commands:
-        if hasattr(command, "commands"):
-            _add_where(command.commands.values())
-            continue
+    command.rich_markup_mode = None  # plain help keeps each option on a line or two
+    if hasattr(command, "commands"):
+        for inner in command.commands.values():
+            _finish(inner, online=online)
+    elif online:
         taken = {flag for parameter in command.params for flag in parameter.opts}
         probe = typer.Typer(add_completion=False)
         probe.command()(_where)
-        options: list[TyperOption] = typer.main.get_command(probe).params  # type: ignore[assignment]
-        for option in (option for option in options if f"--{option.name}" not in taken):
-            option.help, option.rich_help_panel, option.expose_value = _WHERE[str(option.name)], "Where", False
-            option.callback = lambda _, option, value: connection.chosen.update({option.name: value})
-            command.params.append(option)
+        command.params += [option for option in typer.main.get_command(probe).params if option.opts[0] not in taken]
 
 
-def _where(profile: str | None = None, region: str | None = None, deployment: str | None = None) -> None:
+def _choice(name: str, help: str) -> Any:
+    def keep(value: str | None) -> None:
+        connection.chosen[name] = value
+
+    return typer.Option(f"--{name}", metavar="NAME", help=help, callback=keep, expose_value=False)
+
+
+def _where(
+    where_profile: Annotated[str | None, _choice("profile", "The AWS profile. Default: AWS_PROFILE.")] = None,
+    where_region: Annotated[str | None, _choice("region", "The deployment's. Default: AWS_REGION.")] = None,
+    where_name: Annotated[str | None, _choice("deployment", "Default: UNDRIFT_DEPLOYMENT, or undrift.")] = None,
+) -> None:
     """Only its parameters are used."""

@@ -20,19 +20,20 @@ class Format(StrEnum):
 Output = Annotated[Format, Option("--output", "-o", help="With json, standard output holds JSON alone.")]
 Paths = Annotated[
     list[Path] | None,
-    Argument(metavar="[PATH]...", help="Files or folders. Default: desired_state/.", show_default=False),
+    Argument(metavar="PATH", help="Files or folders. Default: desired_state/.", show_default=False),
 ]
 Selectors = Annotated[
     list[str] | None,
-    Argument(
-        metavar="[SELECTOR]...", help="An address, a glob over addresses, an AWS id or an ARN.", show_default=False
-    ),
+    Argument(metavar="SELECTOR", help="An address, a glob over addresses, an AWS id or an ARN.", show_default=False),
 ]
 Labels = Annotated[list[str] | None, Option("--label", "-l", metavar="KEY=VALUE", help="Only those with this label.")]
 Source = Annotated[str, Option("--source", metavar="NAME", help="The source that this desired state belongs to.")]
 Prune = Annotated[bool, Option("--prune", help="Remove what the source holds and these files lack, as a folder does.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
-Allow = Annotated[list[Confirmation] | None, Option("--allow", help="Confirm what --yes alone does not.")]
+Allow = Annotated[
+    list[Confirmation] | None,
+    Option("--allow", metavar="WHAT", help=f"What --yes alone does not: {', '.join(Confirmation)}."),
+]
 Wait = Annotated[bool, Option("--wait", help="Follow it until it settles.")]
 Timeout = Annotated[str, Option("--timeout", metavar="TIME", help="How long to wait: seconds, or such as 20m.")]
 TIMEOUT = "30m"

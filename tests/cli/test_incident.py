@@ -1,0 +1,186 @@
+import pytest
+
+from tests.cli.shop import GROUP, ORDERS, QUEUE, SHOP, WEB, open_port, open_ports, set_timeout, states, timeout
+
+HOUR = 3600
+TRUST = """\
+apiVersion: undrift/v1
+kind: Settings
+metadata: {name: default}
+spec:
+  trustedRoles: [{role: "arn:aws:iam::*:role/break-glass", for: 4h}]
+"""
+
+
+def drift_both(world):
+    world.drain()
+    open_port(world)
+    set_timeout(world, 5)
+    world.drain()
+
+
+def left_open(world):
+    world.drain()
+    return {address for address, drifted in ((WEB, 22 in open_ports(world)), (ORDERS, timeout(world) != 60)) if drifted}
+
+
+def test_a_pause_reports_drift_and_ends_by_itself(cli, shop, world):
+    assert cli("pause", WEB, "--for", "2h", "--reason", "Incident [b]42").code == 0
+    ran = cli("status", "-o", "json")
+    assert (ran.code, states(ran)) == (0, {WEB: "Paused", ORDERS: "InSync"})
+    drift_both(world)
+    assert left_open(world) == {WEB}
+    ran = cli("status", WEB)
+    assert ran.code == 2
+    assert "Incident [b]42" in ran.out
+    assert "ports: 22" in ran.out
+    world.advance(2 * HOUR - 60)
+    assert left_open(world) == {WEB}
+    world.advance(60)
+    assert left_open(world) == set()
+    assert [entry.action for entry in world.history(WEB) if entry.action.endswith(("paused", "resumed"))] == [
+        "paused",
+        "resumed",
+    ]
+
+
+@pytest.mark.parametrize("by", ["id", "label", "glob"])
+def test_pause_and_resume_take_any_selector(cli, shop, world, by):
+    selector = {"id": [world.item(WEB).status.id], "label": ["-l", "tier=edge"], "glob": ["*/Sec*/*"]}[by]
+    cli("pause", *selector, "--reason", "incident")
+    drift_both(world)
+    assert left_open(world) == {WEB}
+    assert cli("resume", WEB).code == 0
+    assert left_open(world) == set()
+    assert cli("status", "-o", "json").json["pauses"] == []
+
+
+def test_resuming_one_leaves_the_rest_of_its_pause(cli, shop, world):
+    cli("pause", "shop/*", "--reason", "incident")
+    drift_both(world)
+    cli("resume", WEB)
+    assert left_open(world) == {ORDERS}
+
+
+def test_only_resume_all_ends_a_pause_of_everything(cli, shop, world):
+    cli("pause", "--all", "--reason", "incident")
+    drift_both(world)
+    ran = cli("resume", WEB)
+    assert (ran.code, left_open(world)) == (2, {WEB, ORDERS})
+    assert "resume --all" in ran.err
+    assert (cli("resume", "--all").code, left_open(world)) == (0, set())
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], [WEB, "--all"], [WEB, "shop/Queue/ordrs"], [WEB, "--for", "91d"], [WEB, "--for", "soon"]]
+)
+def test_a_doubtful_pause_is_refused_whole(cli, shop, world, arguments):
+    assert cli("pause", *arguments, "--reason", "incident").code == 1
+    assert world.runtime.store.guards.read().pauses == []
+
+
+def test_resume_ends_a_trusted_roles_hold(cli, shop, world):
+    world.apply(TRUST, source="settings")
+    open_port(world, role="break-glass")
+    assert left_open(world) == {WEB}
+    world.clock.now += 5
+    assert "Ended the hold on ingress" in cli("resume", WEB).out
+    assert left_open(world) == set()
+
+
+def test_resume_all_releases_the_brake(cli, shop, world):
+    world.apply(TRUST.partition("  trusted")[0] + "  brake: {resources: 1}\n", source="settings")
+    open_port(world)
+    world.drain()
+    set_timeout(world, 5)
+    assert left_open(world) == {ORDERS}
+    assert cli("status", "-o", "json").json["brake"] is True
+    world.clock.now += 5
+    assert "Released the brake" in cli("resume", "--all").out
+    assert left_open(world) == set()
+
+
+def test_undo_puts_back_the_change_and_pauses(cli, shop, world):
+    drift_both(world)
+    ran = cli("undo", WEB, "--yes")
+    assert (ran.code, left_open(world)) == (0, {WEB})
+    assert "+ ingress: {protocol: tcp, ports: 22, cidr: 0.0.0.0/0}" in ran.out
+    world.sweep()
+    assert states(cli("status", "-o", "json")) == {WEB: "Paused", ORDERS: "InSync"}
+    cli("resume", WEB)
+    assert left_open(world) == set()
+
+
+def test_undo_asks_and_refuses_what_it_cannot_do(cli, shop, world):
+    assert "no repair to undo" in cli("undo", WEB, "--yes").err
+    drift_both(world)
+    assert "undo takes one" in cli("undo", "shop/*", "--yes").err
+    assert cli("undo", WEB, stdin="n\n").code == 1
+    world.apply(SHOP.replace("443", "8443"))
+    assert "applied again" in cli("undo", WEB, "--yes").err
+    assert (left_open(world), world.runtime.store.guards.read().pauses) == (set(), [])
+
+
+def test_an_undo_that_aws_refuses_is_an_error(cli, shop, world):
+    drift_both(world)
+    world.cloud.fail("ec2", "AuthorizeSecurityGroupIngress", "RulesPerSecurityGroupLimitExceeded")
+    ran = cli("undo", WEB, "--yes")
+    assert ran.code == 1
+    assert "RulesPerSecurityGroupLimitExceeded" in ran.err
+
+
+def test_accept_edits_the_file_and_keeps_its_comments(cli, shop, world):
+    cli("pause", "--all", "--reason", "incident")
+    drift_both(world)
+    assert cli("accept", "shop/*", stdin="n\n").code == 1
+    assert shop.read_text() == SHOP
+    assert cli("accept", "shop/*", "--yes").code == 0
+    front = "# the shop front\n"
+    expected = SHOP.replace(front, front + "    - {protocol: tcp, ports: 22, cidr: 0.0.0.0/0}\n")
+    assert shop.read_text() == expected.replace("Timeout: 60", "Timeout: 5")
+    cli("resume", "--all")
+    assert left_open(world) == {WEB, ORDERS}
+    assert (cli("status").code, cli("plan").code) == (0, 0)
+
+
+def test_accepted_values_survive_the_manifests_that_they_superseded(cli, declare, shop, world):
+    cli("pause", "--all", "--reason", "incident")
+    for seconds in (5, 6):
+        set_timeout(world, seconds)
+        cli("accept", ORDERS, "--yes")
+    cli("resume", "--all")
+    for declared, expected in ((60, 6), (5, 6), (90, 90), (60, 60)):
+        declare(SHOP.replace("Timeout: 60", f"Timeout: {declared}"))
+        assert (cli("apply", "--yes", "--wait").code, timeout(world)) == (0, expected)
+
+
+def test_accept_keeps_references_and_takes_live_text_as_text(cli, declare, world):
+    peer = GROUP.replace("name: web", "name: db")
+    rule = '    - {protocol: tcp, ports: 5432, group: "${SecurityGroup.db.id}"}\n'
+    path = declare(GROUP.replace("  tags:", f"{rule}  tags:") + f"---\n{peer}")
+    cli("apply", "--yes", "--wait")
+    cli("pause", WEB, "--reason", "incident")
+    open_port(world)
+    world.client("ec2").create_tags(
+        Resources=[world.item(WEB).status.id], Tags=[{"Key": "team", "Value": "${account}"}]
+    )
+    cli("accept", WEB, "--yes")
+    assert rule in path.read_text()
+    assert cli("check").code == 0
+
+
+def test_accept_works_without_the_file_and_leaves_an_edited_one_alone(cli, declare, shop, world):
+    cli("pause", "--all", "--reason", "incident")
+    drift_both(world)
+    edited = declare(QUEUE.replace("60", "120")).read_text()
+    ran = cli("accept", "shop/*", "--yes")
+    assert (ran.code, ran.err.count("in the table only"), shop.read_text()) == (0, 2, edited)
+    assert world.item(ORDERS).manifest.spec["visibilityTimeout"] == 5
+
+
+def test_a_deletion_cannot_be_accepted(cli, shop, world):
+    cli("pause", "--all", "--reason", "incident")
+    world.client("ec2").delete_security_group(GroupId=world.item(WEB).status.id)
+    ran = cli("accept", WEB, "--yes")
+    assert ran.code == 1
+    assert "remove its manifest" in ran.err

@@ -1,0 +1,100 @@
+import csv
+import io
+
+import pytest
+
+from tests.cli.shop import GROUP, ORDERS, QUEUE, SHOP, SSH, WEB, open_port, set_timeout, states
+from undrift.durations import stamp
+
+DAY = 86_400
+
+
+def repairs(cli, *arguments):
+    events = cli("history", *arguments, "--action", "repaired", "--output", "json").json["events"]
+    return [event["address"] for event in events]
+
+
+def test_status_selects_by_address_glob_id_arn_label_and_place(cli, shop, world):
+    group, queue = world.item(WEB).status, world.item(ORDERS).status
+    for selector, address in [
+        ([WEB], WEB),
+        (["*/Queue/*"], ORDERS),
+        ([group.id], WEB),
+        ([queue.outputs["arn"]], ORDERS),
+        (["-l", "tier=edge"], WEB),
+    ]:
+        assert states(cli("status", *selector, "-o", "json")) == {address: "InSync"}
+    assert states(cli("status", "--in-region", "eu-west-1", "-o", "json")) == {}
+    assert len(states(cli("status", "--in-account", "123456789012", "-o", "json"))) == 2
+
+
+def test_a_selector_that_matches_nothing_is_an_error_with_a_suggestion(cli, shop):
+    ran = cli("status", "web")
+    assert ran.code == 1
+    assert f"did you mean '{WEB}'" in ran.err
+
+
+def test_observed_drift_exits_with_2(cli, shop, world):
+    world.apply(SHOP.replace("spec:", "control: {mode: observe}\nspec:"))
+    world.settle()
+    open_port(world)
+    world.drain()
+    ran = cli("status", WEB, "-o", "json")
+    [group] = ran.json["resources"]
+    assert (ran.code, group["state"], group["account"], group["region"]) == (2, "Drifted", "123456789012", "us-east-1")
+    assert SSH in group["changes"][0]["have"]
+
+
+def test_status_shows_the_owning_tool_and_what_each_needs(cli, world):
+    owned = GROUP.replace("tier: edge", "managed-by: terraform")
+    world.apply(f"{owned}---\n{QUEUE}  tags: {{group: '${{SecurityGroup.web.id}}'}}\n")
+    world.settle()
+    lines = cli("status").out.splitlines()
+    assert lines[0].split()[:3] == ["InSync", ORDERS, "undrift"]
+    assert lines[1].strip() == f"needs {WEB}"
+    assert lines[2].split()[:3] == ["InSync", WEB, "terraform"]
+
+
+def test_history_says_who_opened_the_port_and_for_how_long(cli, shop, world):
+    open_port(world, role="developer")
+    opened = world.clock.now
+    world.clock.now += 7
+    world.drain()
+    repair = cli("history", WEB, "-o", "json").json["events"][-1]
+    assert (repair["action"], repair["trigger"], repair["secondsOpen"]) == ("repaired", "event", 7)
+    assert (repair["opened"], repair["closed"]) == (stamp(opened), stamp(opened + 7))
+    [actor] = repair["actors"]
+    assert (actor["eventName"], actor["arn"].split("/")[1]) == ("AuthorizeSecurityGroupIngress", "developer")
+    assert "open for 7s" in cli("history").out
+
+
+def test_history_filters_and_outlives_the_manifest(cli, shop, world):
+    group, first = world.item(WEB).status.id, stamp(world.clock.now)
+    open_port(world, role="developer")
+    world.drain()
+    world.clock.now += 3 * DAY
+    set_timeout(world, 5, role="operator")
+    world.drain()
+    assert repairs(cli, "-l", "tier=edge") == [WEB]
+    world.apply(QUEUE)
+    world.settle()
+    assert repairs(cli) == [WEB, ORDERS]
+    assert (
+        repairs(cli, "--limit", "1") == repairs(cli, "--since", "1d") == repairs(cli, "--actor", "Operator") == [ORDERS]
+    )
+    assert repairs(cli, "--until", first[:10]) == repairs(cli, "--since", first, "--until", first) == [WEB]
+    assert repairs(cli, WEB) == repairs(cli, group) == repairs(cli, "--actor", "*:role/developer") == [WEB]
+
+
+@pytest.mark.parametrize("arguments", [["--since", "March"], ["--since", "1d", "--until", "2d"]])
+def test_history_refuses_a_time_that_makes_no_sense(offline, arguments):
+    ran = offline("history", *arguments)
+    assert ran.code == 1
+    assert "--since" in ran.err
+
+
+def test_csv_keeps_users_text_from_becoming_a_formula(cli, declare, shop):
+    declare(QUEUE)
+    cli("apply", "--yes", "--commit", '=HYPERLINK("x"),\n1')
+    rows = list(csv.DictReader(io.StringIO(cli("history", WEB, "-o", "csv").out)))
+    assert (rows[-1]["action"], rows[-1]["commit"]) == ("removed", '\'=HYPERLINK("x"),\\n1')
