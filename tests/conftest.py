@@ -66,3 +66,10 @@ def shared():
         missing = pytest.fail if os.environ.get("UNDRIFT_REQUIRE_SHARED") == "1" else pytest.skip
         missing("needs the recordings in ../shared")
     return SHARED
+
+
+@pytest.fixture
+def scene(world, monkeypatch):
+    from tests.scene import Scene
+
+    return Scene(world, monkeypatch)
