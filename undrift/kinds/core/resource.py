@@ -60,6 +60,7 @@ class Resource(Whole):
     lag: ClassVar[int] = 10  # seconds for which a read may still miss a write
     holds_data: ClassVar[bool] = False  # deleting it needs a confirmation of its own
     recreates: ClassVar[bool] = True  # the default of onMissing, for what undrift created
+    once_restored: ClassVar[Mapping[str, Any]] = {}  # set once after a restore, where the manifest leaves them out
 
     # --- What every kind defines
 
