@@ -37,8 +37,7 @@ def python(tmp_path_factory):
 @pytest.fixture(scope="module")
 def project(python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("home") / "my project"
-    init = "import sys, pathlib, undrift.scaffold as s; s.scaffold(pathlib.Path(sys.argv[1]))"
-    run(python, "-c", init, folder, cwd=folder.parent)
+    run(python.with_name("undrift"), "init", folder, cwd=folder.parent)
     # As with pipx: the Python on the PATH is not the one that has undrift.
     bare = tmp_path_factory.mktemp("bare")
     run(*UV, "venv", "--python", sys.executable, bare)
@@ -54,6 +53,14 @@ def test_the_wheel_has_one_top_level_name_and_every_file(python):
         installed = package if name == "undrift" else package / name
         files = [path for path in (ROOT / name).rglob("*") if path.is_file() and "__pycache__" not in path.parts]
         assert [path for path in files if not (installed / path.relative_to(ROOT / name)).exists()] == []
+
+
+@pytest.mark.slow
+def test_the_demo_runs_from_the_wheel_whatever_the_shell_has_set(python, tmp_path):
+    told = run(python.with_name("undrift"), "demo", cwd=tmp_path, env={"AWS_PROFILE": "production"})
+    for call in ("RevokeSecurityGroupIngress", "DetachRolePolicy", "PutPublicAccessBlock", "CreateQueue"):
+        assert call in told
+    assert "found by sweep" in told
 
 
 @pytest.mark.slow
