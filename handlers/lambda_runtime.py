@@ -13,7 +13,7 @@ from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, pro
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from undrift.deployment import METRICS_NAMESPACE, Deployment
+from undrift.deployment import METRICS_NAMESPACE, Deployment, Function
 from undrift.engine.runtime import Runtime
 from undrift.place import Place
 
@@ -27,9 +27,11 @@ logger = Logger(service="undrift-lambda")
 def _runtime() -> Runtime:
     copy_config_to_registered_loggers(logger, include={"undrift"})
     env = os.environ
+    deployment = Deployment(Place(env["UNDRIFT_ACCOUNT"], env["AWS_REGION"]), env["UNDRIFT_DEPLOYMENT"])
     return Runtime.connect(
         boto3.Session(),
-        Deployment(Place(env["UNDRIFT_ACCOUNT"], env["AWS_REGION"]), env["UNDRIFT_DEPLOYMENT"]),
+        deployment,
+        repairs=env.get("AWS_LAMBDA_FUNCTION_NAME") == deployment.function(Function.WORKER),
         kinds=[name for name in env["UNDRIFT_KINDS"].split(",") if name],
         read_only=env["UNDRIFT_ACCESS"] != "read-write",
         slack_secret=env.get("UNDRIFT_SLACK_SECRET", ""),

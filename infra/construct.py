@@ -4,12 +4,11 @@ from aws_cdk import Annotations, Stack, Tags, Token
 from constructs import Construct
 
 from undrift.blueprint.people import Person, person_statements, policy_name
-from undrift.blueprint.rules import forwarding_rules
 from undrift.deployment import COMPONENT_TAG, Deployment, Function
 from undrift.errors import UndriftError
 from undrift.infra.desired import examine
-from undrift.infra.forwarder import Forwarder
 from undrift.infra.functions import Handler, Shared, add_code
+from undrift.infra.hub import Hub
 from undrift.infra.loader import Loader
 from undrift.infra.monitoring import Monitoring, add_topic
 from undrift.infra.options import Options
@@ -22,7 +21,7 @@ from undrift.place import Place
 
 
 class Undrift(Construct):
-    """Its stack needs a region. Outside us-east-1, a global kind such as Role adds a second stack to the app."""
+    """Its stack needs a region. Each other region that it must hear from adds a small stack to the app."""
 
     topic_arn: str
     """Where notices and alarms go."""
@@ -36,10 +35,14 @@ class Undrift(Construct):
             raise UndriftError(f"The stack {stack.node.id} needs a region: pass it env=Environment(region=...).")
         deployment = Deployment(Place(stack.account, stack.region), options.name)
         desired = examine(options, None if Token.is_unresolved(stack.account) else deployment.place)
+        if far := [
+            region for region in desired.members.regions if Place("", region).partition != deployment.place.partition
+        ]:
+            raise UndriftError(f"{far[0]} is in another partition than {stack.region}, so it needs its own deployment.")
         for warning in desired.warnings:
             Annotations.of(self).add_warning_v2("undrift:desired-state", warning)
         kinds = desired.kinds
-        shared = Shared(deployment, options, kinds, add_code(self))
+        shared = Shared(deployment, options, kinds, desired.members, add_code(self))
         Tags.of(self).add(COMPONENT_TAG, deployment.name)
 
         # Parts find each other by name and not by reference, so their order has to be stated.
@@ -57,12 +60,11 @@ class Undrift(Construct):
         self.topic_arn = topic.ref
         self.policy_arns = {}
         for person in Person:
-            statements = person_statements(person, deployment, kinds=kinds)
+            statements = person_statements(person, deployment, kinds=kinds, members=desired.members)
             policies = add_policies(self, person, policy_name(person, deployment), statements)
             self.policy_arns[str(person)] = [policy.ref for policy in policies]
 
-        if forwarded := forwarding_rules(deployment, kinds):
-            stack.add_stack_dependency(Forwarder(self, deployment, forwarded))
+        Hub(self, "Hub", shared).node.add_dependency(*stores)
         if options.loader:
             # Last, so that nothing fails after the load, and no resource is enforced by a stack that is half there.
             rest = self.node.children

@@ -1,18 +1,21 @@
-"""Checks the desired state before anything is deployed, and works out which kinds to enforce."""
+"""Checks the desired state before anything is deployed, and works out which kinds to enforce, and where."""
 
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from undrift.blueprint.members import Members
 from undrift.errors import UndriftError
-from undrift.infra.options import PREFIX, Options
+from undrift.infra.options import MAX_ACCOUNTS, PREFIX, Options
 from undrift.manifests.loading import load
+from undrift.manifests.model import Bundle
 from undrift.place import Place
 
 
 @dataclass(frozen=True)
 class Desired:
     kinds: tuple[str, ...]
+    members: Members
     warnings: tuple[str, ...] = ()
 
 
@@ -20,7 +23,7 @@ def examine(options: Options, home: Place | None) -> Desired:
     """`home` is None while the account is unknown, as in a synth without credentials."""
     folder = options.desired_state
     if options.kinds and not options.loader:
-        return Desired(tuple(sorted(set(options.kinds))))
+        return Desired(tuple(sorted(set(options.kinds))), _members(options, Bundle(), home))
     if not folder.is_dir():
         raise UndriftError(
             f"There is no folder {folder}. Make it, or set {PREFIX}loader to false and list {PREFIX}kinds."
@@ -37,7 +40,32 @@ def examine(options: Options, home: Place | None) -> Desired:
             f"{folder} declares nothing, and loading it would remove what the last deploy loaded. "
             f"Add -c {PREFIX}allow=empty if you mean that, or set {PREFIX}loader to false."
         )
-    return Desired(tuple(sorted(kinds)), tuple(map(str, loaded.warnings)))
+    return Desired(tuple(sorted(kinds)), _members(options, loaded.bundle, home), tuple(map(str, loaded.warnings)))
+
+
+def _members(options: Options, bundle: Bundle, home: Place | None) -> Members:
+    """Lists of targets count even where no manifest uses them, as another source may."""
+    manifests, lists = bundle.resources.values(), bundle.settings.targets.values() if bundle.settings else ()
+    accounts = {one.control.account for one in manifests} | {account for one in lists for account in one.accounts}
+    regions = {one.control.region for one in manifests if not one.model.apis[0].is_global}
+    regions |= {region for one in lists for region in one.regions}
+
+    def chosen(what: str, listed: tuple[str, ...] | None, named: set[str | None], own: str | None) -> tuple[str, ...]:
+        others = {one for one in named if one and one != own}
+        # Without credentials, what looks left out may be the hub's own.
+        if listed is not None and own and (missing := sorted(others - set(listed))):
+            raise UndriftError(f"{options.desired_state} names {missing[0]}, which {PREFIX}{what} must list too.")
+        return tuple(sorted(others if listed is None else set(listed) - {own}))
+
+    units = tuple(sorted(set(options.organizational_units)))  # offline, any account may be in one of them
+    members = Members(
+        chosen("accounts", options.accounts, set() if units else accounts, home.account if home else None),
+        tuple(unit for unit in units if not any(unit.startswith(f"{above}/") for above in units)),
+        chosen("regions", options.regions, regions, home.region if home else None),
+    )
+    if len(members.accounts) > MAX_ACCOUNTS:
+        raise UndriftError(f"For more than {MAX_ACCOUNTS} accounts, set {PREFIX}organizationalUnits.")
+    return members
 
 
 def commit(folder: Path) -> str:

@@ -1,6 +1,6 @@
-"""Forwards the events of global services, such as IAM, from the one region that records them."""
+"""Sends one account's events from one region to the hub's bus."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from aws_cdk import Environment, Stack, Stage, Tags, Token
@@ -8,34 +8,49 @@ from aws_cdk.aws_events import CfnRule
 from constructs import Construct
 
 from undrift.blueprint.arns import Arns
-from undrift.blueprint.roles import allow
+from undrift.blueprint.forwarding import forwarding_rules
 from undrift.blueprint.rules import queue_policy
-from undrift.deployment import COMPONENT_TAG, Deployment, Lane
+from undrift.blueprint.statements import allow
+from undrift.deployment import COMPONENT_TAG, Deployment
 from undrift.infra.permissions import add_role
 from undrift.infra.queues import add_dead_letters
 from undrift.infra.rules import target
 from undrift.place import Place
 
 
-class Forwarder(Stack):
-    """A stack beside the owner's, because a stack has one region."""
+def add_forwarding(
+    scope: Construct, deployment: Deployment, patterns: Mapping[str, dict[str, Any]]
+) -> dict[str, CfnRule]:
+    stack, bus = Stack.of(scope), Arns(deployment).members_bus
 
-    def __init__(self, owner: Construct, deployment: Deployment, rules: Mapping[str, dict[str, Any]]) -> None:
-        place = deployment.place
-        prefix = f"{deployment.name}-{place.region}"
-        account = None if Token.is_unresolved(place.account) else place.account
+    def here(service: str, resource: str) -> str:
+        return f"arn:{deployment.place.partition}:{service}:{stack.region}:{stack.account}:{resource}"
+
+    # A role for each region, so that no region's stack has to wait for another's.
+    role = add_role(scope, deployment.forwarding_role(stack.region), "events", [allow(["events:PutEvents"], [bus])])
+    # A rule's dead-letter queue must be in the rule's region.
+    queue = deployment.forwarding_queue
+    policy = queue_policy(here("sqs", queue), rules=[here("events", f"rule/{deployment.prefix}-*")])
+    to_bus = target(bus, add_dead_letters(scope, queue, policy).attr_arn, role.attr_arn)
+    return {
+        name: CfnRule(scope, name.removeprefix(deployment.prefix), name=name, event_pattern=pattern, targets=[to_bus])
+        for name, pattern in patterns.items()
+    }
+
+
+class Forwarder(Stack):
+    """For another region of the hub's own account: a stack beside the owner's, because a stack has one region."""
+
+    def __init__(
+        self, owner: Construct, deployment: Deployment, region: str, kinds: Collection[str], regions: Collection[str]
+    ) -> None:
+        hub = deployment.place
         super().__init__(
             Stage.of(owner),
-            f"{prefix}-forwarder",
-            env=Environment(account=account, region=place.home_region),
-            description=f"undrift: forwards the events of global services to {place.region}",
+            deployment.forwarding_role(region),
+            env=Environment(account=None if Token.is_unresolved(hub.account) else hub.account, region=region),
+            description=f"undrift: forwards events to {hub.region}",
         )
         Tags.of(self).add(COMPONENT_TAG, deployment.name)
-        bus, here = Arns(deployment).bus, Arns(Deployment(Place(place.account, place.home_region), prefix))
-        role = add_role(self, f"{prefix}-forwarder", "events", [allow(["events:PutEvents"], [bus])])
-        # A rule's dead-letter queue must be in the rule's region.
-        policy = queue_policy(here.queue(Lane.DEAD), rules=[*map(here.rule, rules)])
-        dead = add_dead_letters(self, here.deployment.queue(Lane.DEAD), policy)
-        for name, pattern in rules.items():
-            to_bus = target(bus, dead.attr_arn, role.attr_arn)
-            CfnRule(self, name.removeprefix(f"{prefix}-"), name=name, event_pattern=pattern, targets=[to_bus])
+        add_forwarding(self, deployment, forwarding_rules(deployment, kinds, Place(hub.account, region), regions))
+        self.add_stack_dependency(Stack.of(owner))  # which has the bus

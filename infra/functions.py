@@ -13,6 +13,7 @@ from constructs import Construct
 from undrift import __version__
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.functions import FUNCTIONS, environment
+from undrift.blueprint.members import Members
 from undrift.blueprint.roles import estate_statements, own_statements
 from undrift.deployment import Deployment, Function
 from undrift.infra import bundle
@@ -30,6 +31,7 @@ class Shared:
     deployment: Deployment
     options: Options
     kinds: tuple[str, ...]
+    members: Members
     code: Asset
 
 
@@ -54,7 +56,9 @@ class Handler(Construct):
             deployment.role(function),
             "lambda",
             own_statements(function, deployment, slack_secret=options.slack_secret, asset=asset),
-            estate_statements(function, deployment, kinds=shared.kinds, read_only=options.read_only),
+            estate_statements(
+                function, deployment, kinds=shared.kinds, read_only=options.read_only, members=shared.members
+            ),
         )
         variables = environment(
             deployment, kinds=shared.kinds, read_only=options.read_only, slack_secret=options.slack_secret

@@ -5,14 +5,18 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
 from undrift.deployment import DEFAULT_NAME
 from undrift.errors import UndriftError
 from undrift.kinds import NAMES
+from undrift.manifests.settings import Account, Region
 
 PREFIX = "undrift:"
+MAX_ACCOUNTS = 200
+_UNIT = r"^o-[a-z0-9]{10,32}/r-[a-z0-9]{4,32}(/ou-[a-z0-9]{4,32}-[a-z0-9]{8,32}){0,5}/?$"
+Unit = Annotated[str, Field(pattern=_UNIT), AfterValidator(lambda path: path.rstrip("/"))]
 
 
 def _listed(value: Any) -> Any:
@@ -40,6 +44,19 @@ class Options(BaseModel):
     loader: bool = Field(default=True, description="true or false")
     allow: Annotated[tuple[Literal["empty", "mass-removal", "data-deletion"], ...], BeforeValidator(_listed)] = Field(
         default=(), description="a list of empty, mass-removal and data-deletion"
+    )
+    # As many as the policies that list them can hold.
+    accounts: Annotated[tuple[Account, ...], BeforeValidator(_listed), Field(max_length=MAX_ACCOUNTS)] | None = Field(
+        default=None, description=f"a list of up to {MAX_ACCOUNTS} account ids, each of 12 digits and in quotes"
+    )
+    organizational_units: Annotated[tuple[Unit, ...], BeforeValidator(_listed), Field(max_length=20)] = Field(
+        default=(), description="a list of up to 20 whole paths, such as o-a1b2c3d4e5/r-ab12/ou-ab12-11111111"
+    )
+    stack_set: Literal["delegated-admin", "management", "none"] = Field(
+        default="delegated-admin", description="delegated-admin, management or none"
+    )
+    regions: Annotated[tuple[Region, ...], BeforeValidator(_listed)] | None = Field(
+        default=None, description="a list of regions, such as eu-west-1"
     )
     slack_secret: str = Field(
         default="",

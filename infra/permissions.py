@@ -7,15 +7,19 @@ from aws_cdk.aws_iam import CfnManagedPolicy, CfnRole
 from constructs import Construct
 
 from undrift.blueprint.quotas import INLINE_POLICIES, document, managed_policies, within
-from undrift.blueprint.roles import Statement
+from undrift.blueprint.statements import Statement
 from undrift.infra.findings import accept
 
 
 def add_role(
-    scope: Construct, name: str, service: str, own: Sequence[Statement], derived: Sequence[Statement] = ()
+    scope: Construct, name: str, trust: str | Statement, own: Sequence[Statement], derived: Sequence[Statement] = ()
 ) -> CfnRole:
-    """`own` goes inline, so the role never exists without its denials. `derived` grows with the kinds."""
-    trust = {"Effect": "Allow", "Principal": {"Service": f"{service}.amazonaws.com"}, "Action": "sts:AssumeRole"}
+    """`own` goes inline, so the role never exists without its denials. `derived` grows with the kinds.
+
+    `trust` is a statement, or the name of the service that assumes it.
+    """
+    if isinstance(trust, str):
+        trust = {"Effect": "Allow", "Principal": {"Service": f"{trust}.amazonaws.com"}, "Action": "sts:AssumeRole"}
     inline = within(INLINE_POLICIES, f"The inline policy of {name}", document(own))
     role = CfnRole(
         scope,
@@ -25,7 +29,9 @@ def add_role(
         policies=[CfnRole.PolicyProperty(policy_name="undrift", policy_document=inline)],
         managed_policy_arns=[policy.ref for policy in add_policies(scope, "Kinds", name, derived)] or None,
     )
-    _accept_wildcards(role, own, "It stands for its own log streams, the table's indexes or the desired state's asset.")
+    _accept_wildcards(
+        role, own, "It stands for undrift's own log streams, indexes, rules or asset, or reads any trail."
+    )
     return role
 
 

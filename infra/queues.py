@@ -7,9 +7,9 @@ from constructs import Construct
 
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.functions import FUNCTIONS, MAX_RECEIVES
-from undrift.blueprint.quotas import document
-from undrift.blueprint.roles import Statement
+from undrift.blueprint.quotas import QUEUE_POLICY, document, within
 from undrift.blueprint.rules import lane_policy, queue_policy
+from undrift.blueprint.statements import Statement
 from undrift.deployment import Deployment, Lane
 from undrift.infra.findings import accept
 
@@ -38,5 +38,6 @@ def add_dead_letters(scope: Construct, name: str, policy: list[Statement]) -> Cf
 
 def _add(scope: Construct, id: str, name: str, policy: list[Statement]) -> CfnQueue:
     queue = CfnQueue(scope, id, queue_name=name, sqs_managed_sse_enabled=True, message_retention_period=4 * _DAY)
-    CfnQueuePolicy(scope, f"{id}-policy", queues=[queue.ref], policy_document=document(policy))
+    content = within(QUEUE_POLICY, f"The policy of {name}", document(policy))
+    CfnQueuePolicy(scope, f"{id}-policy", queues=[queue.ref], policy_document=content)
     return queue

@@ -52,8 +52,31 @@ class Deployment:
 
     @property
     def member_role(self) -> str:
-        """The role to assume in any other account."""
+        """The role with which the worker repairs in any other account."""
         return f"{self.name}-member"
+
+    @property
+    def reader_role(self) -> str:
+        """The role with which the sweep and people read in any other account."""
+        return f"{self.name}-member-reader"
+
+    @property
+    def members_bus(self) -> str:
+        """Where other accounts and regions send their events. Its one rule has the same name."""
+        return f"{self.name}-members"
+
+    @property
+    def prefix(self) -> str:
+        """For names outside this region, such as roles', where it keeps two deployments of one account apart."""
+        return f"{self.name}-{self.place.region}"
+
+    @property
+    def forwarding_queue(self) -> str:
+        """In each place that forwards events, for those that it could not deliver."""
+        return f"{self.prefix}-{Lane.DEAD}"
+
+    def forwarding_role(self, region: str) -> str:
+        return f"{self.prefix}-from-{region}"
 
     def queue(self, lane: Lane) -> str:
         return f"{self.name}-{lane}"
@@ -62,5 +85,4 @@ class Deployment:
         return f"{self.name}-{function}"
 
     def role(self, function: Function) -> str:
-        # Roles are global, so the region keeps two deployments of one account apart.
-        return f"{self.name}-{self.place.region}-{function}"
+        return f"{self.prefix}-{function}"

@@ -94,7 +94,7 @@ def test_the_table_is_kept_and_can_be_recovered(out):
 def test_everything_that_takes_a_tag_has_ours(out):
     untagged = {
         resource["Type"].removeprefix("AWS::")
-        for stack in ("full", "*forwarder", "*nested")
+        for stack in ("full", "*from-us-east-1", "*nested")
         for resource in resources(out, stack).values()
         if {"Key": COMPONENT_TAG, "Value": LONGEST} not in resource["Properties"].get("Tags", [])
     }
@@ -111,7 +111,7 @@ def test_the_deployed_patterns_are_the_blueprint_s(out):
 
 
 def test_what_cannot_be_delivered_is_kept(out):
-    rules = [rule for stack in ("full", "*forwarder") for rule in properties(out, stack, "AWS::Events::Rule")]
+    rules = [rule for stack in ("full", "*from-us-east-1") for rule in properties(out, stack, "AWS::Events::Rule")]
     assert all("DeadLetterConfig" in target for rule in rules for target in rule["Targets"])
     queues = properties(out, "watching", "AWS::SQS::Queue")
     assert {queue["QueueName"]: queue["VisibilityTimeout"] for queue in queues if "RedrivePolicy" in queue} == {
@@ -133,8 +133,8 @@ def test_read_only_access_reaches_the_policy_and_the_functions(out):
 
 def test_iam_events_are_forwarded_only_to_another_region(out):
     stacks = json.loads((out / "manifest.json").read_text())["artifacts"]
-    (name,) = [name for name in stacks if name.endswith("forwarder")]
-    assert name == f"{LONGEST}-ap-southeast-2-forwarder"
+    (name,) = [name for name in stacks if "-from-" in name]
+    assert name == f"{LONGEST}-ap-southeast-2-from-us-east-1"
     assert stacks[name]["environment"].endswith("/us-east-1")
     rules = properties(out, name, "AWS::Events::Rule")
     assert "aws.iam" in {rule["EventPattern"]["source"][0] for rule in rules}

@@ -1,38 +1,53 @@
 """Makes and keeps boto3 clients, one for each account, region and service."""
 
+import time
 from collections.abc import Callable
+from functools import lru_cache
 from threading import RLock
 from typing import Any
 
 import boto3
 from botocore.config import Config
-from botocore.credentials import DeferredRefreshableCredentials
 
 from undrift import __version__
+from undrift.aws.breaker import Breaker
+from undrift.aws.members import Keys, MemberKeys
 from undrift.deployment import Deployment
 from undrift.place import Place
 
 Client = Any
+KEPT = 48  # clients, each of which holds its own connections and certificates
 
 
 class Clients:
-    """`session` is of the deployment's account. Any other account is reached through its member role."""
+    """`session` is of the deployment's account. Others are reached by a role that only reads, unless `writes`."""
 
-    def __init__(self, session: boto3.Session, deployment: Deployment) -> None:
+    def __init__(
+        self,
+        session: boto3.Session,
+        deployment: Deployment,
+        *,
+        writes: bool = False,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
         self.session = session
         self.deployment = deployment
-        self._clients: dict[tuple[str, Place, bool], Client] = {}
-        self._members: dict[str, DeferredRefreshableCredentials] = {}
+        role = deployment.member_role if writes else deployment.reader_role
+        self.members = MemberKeys(lambda: self.get("sts"), deployment, role, clock)
+        self.breaker = Breaker(clock)
+        self._at_home = lru_cache(None)(self._make)  # few, and the table's must never make way for a member's
+        self._elsewhere = lru_cache(KEPT)(self._make)
         self._lock = RLock()  # a session is not thread-safe, though its clients are
 
     def get(self, service: str, place: Place | None = None, *, retries: bool = True) -> Client:
-        key = (service, place or self.deployment.place, retries)
+        """Raises `Failure` for an account that cannot be reached. Ask each time: a member's client expires."""
+        home = self.deployment.place
+        place = place or home
+        keys = None if place.account == home.account else self.members.of(place.account)
         with self._lock:
-            if key not in self._clients:
-                self._clients[key] = self._make(*key)
-            return self._clients[key]
+            return (self._at_home if place == home else self._elsewhere)(service, place.region, keys, retries)
 
-    def _make(self, service: str, place: Place, retries: bool) -> Client:
+    def _make(self, service: str, region: str, keys: Keys | None, retries: bool) -> Client:
         # Short, so that a call with all its retries ends well inside a lease.
         config = Config(
             connect_timeout=3,
@@ -41,27 +56,5 @@ class Clients:
             max_pool_connections=16,
             user_agent_extra=f"undrift/{__version__}",
         )
-        client = self.session.client(service, region_name=place.region, config=config)
-        if place.account != self.deployment.place.account:
-            # A session for each account would load every service model again, at tens of megabytes each time.
-            client._request_signer._credentials = self._member(place)
-        return client
-
-    def _member(self, place: Place) -> DeferredRefreshableCredentials:
-        if place.account not in self._members:
-            self._members[place.account] = DeferredRefreshableCredentials(self._assume(place), "sts-assume-role")
-        return self._members[place.account]
-
-    def _assume(self, place: Place) -> Callable[[], dict[str, str]]:
-        role = place.fill("arn:{partition}:iam::{account}:role/{role}", role=self.deployment.member_role)
-
-        def credentials() -> dict[str, str]:
-            issued = self.get("sts").assume_role(RoleArn=role, RoleSessionName=self.deployment.name)["Credentials"]
-            return {
-                "access_key": issued["AccessKeyId"],
-                "secret_key": issued["SecretAccessKey"],
-                "token": issued["SessionToken"],
-                "expiry_time": issued["Expiration"].isoformat(),
-            }
-
-        return credentials
+        # A session for each account would load every service model again, at tens of megabytes each time.
+        return self.session.client(service, region_name=region, config=config, **(keys.arguments if keys else {}))

@@ -13,6 +13,8 @@ class Remedy(StrEnum):
 
 
 _THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|ProvisionedThroughputExceeded")
+_UNANSWERED = re.compile(r"(Connection|ConnectionClosed|Timeout)Error|Unavailable")
+_KEYS_REFUSED = re.compile(r"ExpiredToken|InvalidClientTokenId|UnrecognizedClient|AuthFailure|InvalidAccessKeyId")
 _PASSING = re.compile(
     r"RequestTimeout|RequestExpired|ExpiredToken|ConcurrentModification|ConcurrentAccess|OperationAborted"
     r"|PriorRequestNotComplete|EntityTemporarilyUnmodifiable|TooManyUpdates|ConflictException"
@@ -41,6 +43,21 @@ class Failure(Exception):
     @property
     def throttled(self) -> bool:
         return bool(_THROTTLED.search(self.code))
+
+    @property
+    def unanswered(self) -> bool:
+        return bool(_UNANSWERED.search(self.code))
+
+    @property
+    def keys_refused(self) -> bool:
+        """As they are once a role has been deleted, even if it is then made again."""
+        return bool(_KEYS_REFUSED.search(self.code))
+
+    def again(self) -> "Failure":
+        """The same failure, for a call that was not even sent."""
+        failure = Failure("", self.code, "", self.remedy, wait=self.wait)
+        failure.args = self.args
+        return failure
 
 
 def classify(call: str, error: BotoCoreError | ClientError) -> Failure:

@@ -9,7 +9,7 @@ from typing import Any
 from botocore import xform_name
 from botocore.exceptions import BotoCoreError, ClientError
 
-from undrift.aws.clients import Clients
+from undrift.aws.clients import Client, Clients
 from undrift.aws.errors import Failure, classify
 from undrift.kinds.core import Call, Generated, Gone, Hidden, Reply
 from undrift.place import Place
@@ -37,6 +37,10 @@ class Executor:
 
     def _send(self, call: Call) -> Reply:
         client = self.clients.get(call.api.service, self.place, retries=not call.op.once)
+        with self.clients.breaker.around(call.api.service, self.place):
+            return self._ask(client, call)
+
+    def _ask(self, client: Client, call: Call) -> Reply:
         method = xform_name(call.op.name)
         opened: list[str] = []
         params = _opened(call.params, opened)
@@ -49,6 +53,8 @@ class Executor:
             failure = classify(str(call), error)
             if failure.code in call.op.absent:
                 return {}
+            if failure.keys_refused:
+                self.clients.members.forget(self.place.account)
             if opened:  # AWS quotes the request in some of its messages
                 failure.args = (f"{call} failed with {failure.code} (its message may hold a secret, and is left out)",)
             raise failure from None

@@ -41,8 +41,12 @@ class Arns:
         return self.regional("events", "event-bus/default")
 
     @property
+    def members_bus(self) -> str:
+        return self.regional("events", f"event-bus/{self.deployment.members_bus}")
+
+    @property
     def rules(self) -> str:
-        """In any region, because those that forward global events are not in ours."""
+        """In any region, because those that forward events are not in ours."""
         place = self.deployment.place
         return f"arn:{place.partition}:events:*:{place.account}:rule/{self.deployment.name}-*"
 

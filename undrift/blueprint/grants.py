@@ -12,7 +12,7 @@ from undrift.kinds.core import Grant
 def kind_grants(kinds: Collection[str], *, write: bool) -> Iterator[Grant]:
     for api in (api for name in kinds for api in kind(name).apis):
         for op in api.ops.values():
-            if op.purpose == "read" or (write and op.purpose != "watch"):
+            if (op.purpose == "read" and not op.for_writes) or (write and op.purpose != "watch"):
                 yield Grant(f"{api.prefix}:{op.action or op.name}", op.on or api.on)
                 yield from op.needs
 

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.quotas import EVENT_PATTERN, within
+from undrift.deployment import Deployment, Function
 from undrift.engine.routing import Watch, watched
 
-MAX_PATTERN = 2048
 DETAIL_TYPE = "AWS API Call via CloudTrail"
 # With the longest partition, path and name. A role may be a CDK token, whose own length says nothing.
 _LONGEST_ROLE = "arn:aws-us-gov:iam::123456789012:role" + "/" * 512 + "n" * 64
@@ -26,14 +28,25 @@ def patterns(kinds: Collection[str], *, own_roles: Sequence[str]) -> list[Patter
     for _, watches in groupby(watched(kinds), key=lambda watch: watch.service):
         for number, batch in enumerate(_batches(list(watches), len(own_roles)), 1):
             name = batch[0].service + (f"-{number}" if number > 1 else "")
-            found.append(Pattern(name, _document(batch, own_roles), batch[0].is_global))
+            found.append(Pattern(name, _document(batch, own_roles), any(watch.is_global for watch in batch)))
+    return found
+
+
+def account_patterns(deployment: Deployment, kinds: Collection[str], account: str) -> list[Pattern]:
+    """For one account's own events, less those of the role that repairs there, which would only cause more looks."""
+    member = f"arn:{deployment.place.partition}:iam::{account}:role/{deployment.member_role}"
+    own = Arns(deployment).role(Function.WORKER) if account == deployment.place.account else member
+    # Its default bus may also be where other accounts send theirs.
+    found = [replace(one, document={"account": [account], **one.document}) for one in patterns(kinds, own_roles=[own])]
+    for pattern in found:
+        within(EVENT_PATTERN, f"The event pattern {pattern.name}", pattern.document)
     return found
 
 
 def _batches(watches: list[Watch], roles: int) -> Iterator[list[Watch]]:
     batch = watches[:1]
     for watch in watches[1:]:
-        if len(json.dumps(_document([*batch, watch], [_LONGEST_ROLE] * roles))) >= MAX_PATTERN:
+        if len(json.dumps(_document([*batch, watch], [_LONGEST_ROLE] * roles))) >= EVENT_PATTERN:
             yield batch
             batch = []
         batch.append(watch)

@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.grants import kind_statements
-from undrift.blueprint.roles import TABLE_READS, TABLE_WRITES, Statement, allow, only_items
+from undrift.blueprint.members import ALONE, Members, assume_statements
+from undrift.blueprint.statements import TABLE_READS, TABLE_WRITES, Statement, allow, only_items
 from undrift.deployment import Deployment, Function
 from undrift.store.layout import Family
 
@@ -17,10 +18,12 @@ class Person(StrEnum):
 
 
 def policy_name(person: Person, deployment: Deployment) -> str:
-    return f"{deployment.name}-{deployment.place.region}-{person}"
+    return f"{deployment.prefix}-{person}"
 
 
-def person_statements(person: Person, deployment: Deployment, *, kinds: Collection[str]) -> list[Statement]:
+def person_statements(
+    person: Person, deployment: Deployment, *, kinds: Collection[str], members: Members = ALONE
+) -> list[Statement]:
     arns, place = Arns(deployment), deployment.place
     viewer = [allow(TABLE_READS, [arns.table]), allow(["dynamodb:Query"], [arns.indexes]), *_doctor(arns)]
     wake = allow(["lambda:InvokeFunction"], [arns.function(Function.TICK), arns.function(Function.SWEEP)])
@@ -30,23 +33,31 @@ def person_statements(person: Person, deployment: Deployment, *, kinds: Collecti
         items = only_items(Family.GUARD, Family.ORDER)
         return [*viewer, wake, allow(TABLE_WRITES, [arns.table], items)]
     reads = kind_statements(kinds, account=place.account, partition=place.partition, write=False)
-    return [*viewer, wake, allow(TABLE_WRITES, [arns.table]), *reads]
+    return [
+        *viewer,
+        wake,
+        allow(TABLE_WRITES, [arns.table]),
+        *reads,
+        *assume_statements(deployment, members, write=False),
+    ]
 
 
 def _doctor(arns: Arns) -> list[Statement]:
     place = arns.deployment.place
-    prefix = f"{arns.deployment.name}-{place.region}-*"
+    prefix = f"{arns.deployment.prefix}-*"
     role = ["iam:GetRole", "iam:GetRolePolicy", "iam:ListAttachedRolePolicies", "iam:ListRolePolicies"]
     table = ["dynamodb:DescribeContinuousBackups", "dynamodb:DescribeTable", "dynamodb:DescribeTimeToLive"]
     # The trail may be the organisation's, in another account and region.
     trails = f"arn:{place.partition}:cloudtrail:*:*:trail/*"
+    forwarding = f"arn:{place.partition}:sqs:*:{place.account}:{arns.deployment.forwarding_queue}"
     return [
-        allow(["cloudtrail:DescribeTrails", "events:ListRules", "lambda:ListEventSourceMappings"], ["*"]),
+        allow(["cloudtrail:DescribeTrails", "lambda:ListEventSourceMappings"], ["*"]),
         allow(["cloudtrail:GetEventSelectors", "cloudtrail:GetTrailStatus"], [trails]),
         allow(["events:DescribeRule", "events:ListTargetsByRule"], [arns.rules]),
-        allow(["sqs:GetQueueAttributes", "sqs:GetQueueUrl"], arns.queues),
-        allow(["lambda:GetFunctionConfiguration"], [*map(arns.function, Function)]),
-        allow([*role, "iam:SimulatePrincipalPolicy"], [arns.iam(f"role/{prefix}")]),
+        allow(["sqs:GetQueueAttributes", "sqs:GetQueueUrl"], [*arns.queues, forwarding]),
+        allow(["sns:ListSubscriptionsByTopic"], [arns.topic]),
+        allow(["lambda:GetFunctionConcurrency", "lambda:GetFunctionConfiguration"], [*map(arns.function, Function)]),
+        allow(role, [arns.iam(f"role/{prefix}")]),
         allow(["iam:GetPolicy", "iam:GetPolicyVersion"], [arns.iam(f"policy/{prefix}")]),
         # Listing by prefix is checked against every alarm.
         allow(["cloudwatch:DescribeAlarms"], [arns.regional("cloudwatch", "alarm:*")]),

@@ -10,6 +10,8 @@ MANAGED_POLICY = 6_144  # characters, white space not counted
 INLINE_POLICIES = 10_240  # characters, for all of a role's together
 POLICIES_PER_ROLE = 10
 EVENT_PATTERN = 2_048
+QUEUE_POLICY = 8_192
+TEMPLATE_BODY = 51_200  # bytes; a larger template must come from a bucket
 _ADVICE = "List fewer kinds in `undrift:kinds`, or share them between two deployments."
 
 

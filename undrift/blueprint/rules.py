@@ -5,26 +5,16 @@ from typing import Any
 
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.functions import FUNCTIONS, canary_pattern
-from undrift.blueprint.patterns import Pattern, patterns
-from undrift.blueprint.quotas import EVENT_PATTERN, within
-from undrift.blueprint.roles import Statement
+from undrift.blueprint.patterns import account_patterns
+from undrift.blueprint.statements import Statement
 from undrift.deployment import Deployment, Function, Lane
 
 
 def event_rules(deployment: Deployment, kinds: Collection[str]) -> dict[str, dict[str, Any]]:
     """Patterns by rule name. Each sends to the work queue."""
-    derived = {f"{deployment.name}-{pattern.name}": pattern.document for pattern in _patterns(deployment, kinds)}
+    found = account_patterns(deployment, kinds, deployment.place.account)
+    derived = {f"{deployment.name}-{pattern.name}": pattern.document for pattern in found}
     return {**derived, deployment.canary: canary_pattern(deployment)}
-
-
-def forwarding_rules(deployment: Deployment, kinds: Collection[str]) -> dict[str, dict[str, Any]]:
-    """Patterns by rule name, for the region where global services record their events. None if we are in it."""
-    place = deployment.place
-    return {
-        f"{deployment.name}-{place.region}-{pattern.name}": pattern.document
-        for pattern in _patterns(deployment, kinds)
-        if pattern.is_global and place.region != place.home_region
-    }
 
 
 def schedule_rules(deployment: Deployment) -> dict[str, tuple[Function, str]]:
@@ -38,10 +28,8 @@ def schedule_rules(deployment: Deployment) -> dict[str, tuple[Function, str]]:
 
 def lane_policy(lane: Lane, deployment: Deployment, kinds: Collection[str]) -> list[Statement]:
     arns = Arns(deployment)
-    rules = {
-        Lane.WORK: [*event_rules(deployment, kinds)],
-        Lane.DEAD: [*event_rules(deployment, kinds), *schedule_rules(deployment)],
-    }.get(lane, [])
+    events = [*event_rules(deployment, kinds), f"{deployment.members_bus}/{deployment.members_bus}"]
+    rules = {Lane.WORK: events, Lane.DEAD: [*events, *schedule_rules(deployment)]}.get(lane, [])
     roles = [arns.role(function) for function, spec in FUNCTIONS.items() if lane in spec.sends]
     return queue_policy(arns.queue(lane), rules=[*map(arns.rule, rules)], roles=roles)
 
@@ -68,10 +56,3 @@ def queue_policy(queue: str, *, rules: Sequence[str] = (), roles: Sequence[str] 
             }
         )
     return statements
-
-
-def _patterns(deployment: Deployment, kinds: Collection[str]) -> list[Pattern]:
-    found = patterns(kinds, own_roles=[Arns(deployment).role(Function.WORKER)])
-    for pattern in found:
-        within(EVENT_PATTERN, f"The event pattern {pattern.name}", pattern.document)
-    return found

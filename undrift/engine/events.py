@@ -17,7 +17,7 @@ K = TypeVar("K")
 
 
 def is_canary(runtime: Runtime, route: Route) -> bool:
-    caller = route.caller
+    caller = route.caller if route.sender == runtime.home.account else None
     role = runtime.deployment.role(Function.TICK)
     return bool(caller and caller.event_name == "TagQueue" and caller.issuer.endswith(f"/{role}"))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
 from undrift.deployment import COMPONENT_TAG, Deployment, Function, Lane
 from undrift.kinds.core import Resource
@@ -14,6 +15,7 @@ _BOOTSTRAP = {
     "Repository": re.compile(r"cdk-[\w-]{1,10}-container-assets-\d{12}-.+"),
     "Parameter": re.compile(r"/cdk-bootstrap/.+"),
 }
+_STACK_SETS = re.compile(r"stacksets-exec-.+|awscloudformationstacksetexecutionrole")
 
 
 def protected(
@@ -25,11 +27,13 @@ def protected(
 ) -> str:
     """Why this desired or live resource may not be managed, or "" if it may."""
     kind, name = type(spec).__name__, (spec.aws_name() or "").lower()
-    own = {own.lower() for own in _own_names(deployment, kind, place)}
-    if name in own or COMPONENT_TAG in (getattr(spec, "tags", None) or {}):
+    own = any(fnmatchcase(name, pattern) for pattern in _own_names(deployment, kind, place))
+    if own or COMPONENT_TAG in (getattr(spec, "tags", None) or {}):
         why = "is part of undrift"
     elif kind in _BOOTSTRAP and _BOOTSTRAP[kind].fullmatch(name):
         why = "belongs to the CDK bootstrap stack"
+    elif kind == "Role" and _STACK_SETS.fullmatch(name):
+        why = "is how StackSets deploy"
     elif kind == "Role" and settings.trust(str((outputs or {}).get("arn") or _role_arn(place, spec))):
         why = "is a trusted role"
     else:
@@ -43,9 +47,14 @@ def _role_arn(place: Place, role: Resource) -> str:
 
 
 def _own_names(deployment: Deployment, kind: str, place: Place) -> list[str]:
-    if kind == "Role":
-        here = place.account == deployment.place.account
-        return [deployment.member_role, *(map(deployment.role, Function) if here else ())]
+    """As globs. The roles that repair are denied these too."""
+    member, ours = deployment.member_role, f"{deployment.prefix}-*"
+    anywhere = {
+        "Role": [member, deployment.reader_role, ours],
+        "ManagedPolicy": [member, f"{member}-*", ours],
+        "EventRule": [f"{deployment.name}-*"],
+        "Queue": [deployment.forwarding_queue],
+    }
     functions = [deployment.function(function) for function in Function]
     names = {
         "Queue": [deployment.canary, *map(deployment.queue, Lane)],
@@ -54,4 +63,4 @@ def _own_names(deployment: Deployment, kind: str, place: Place) -> list[str]:
         "Function": functions,
         "LogGroup": [f"/aws/lambda/{function}" for function in functions],
     }
-    return names.get(kind, []) if place == deployment.place else []
+    return anywhere.get(kind, []) + (names.get(kind, []) if place == deployment.place else [])

@@ -52,6 +52,7 @@ class Route:
     targets: tuple[Target, ...]
     reason: str
     caller: Caller | None
+    sender: str = ""  # the account that EventBridge says it came from, which no sender can choose
 
 
 @dataclass(frozen=True, order=True)
@@ -82,6 +83,20 @@ def route(event: Mapping[str, Any], kinds: Collection[str] = NAMES) -> Route:
         if _text("source", event) and (what := _text('"detail-type"', event)):
             return Route((), f"This event is of type {what!r}, and holds no CloudTrail record.", None)
         raise NotAnEvent("This is neither an EventBridge event nor a CloudTrail record with eventSource and eventName.")
+    routed = _route(record, event, kinds)
+    return routed if record is event else _believed(routed, _text("account", event))
+
+
+def _believed(routed: Route, sender: str) -> Route:
+    """A member can write anything in an event's detail. A true call across accounts is recorded in both of them."""
+    own = tuple(target for target in routed.targets if not sender or target.place.account == sender)
+    if routed.targets and not own:
+        reason = f"Account {sender} sent this about {routed.targets[0].place.account}, and speaks only for itself."
+        return Route((), reason, routed.caller, sender)
+    return Route(own, routed.reason, routed.caller, sender)
+
+
+def _route(record: Record, event: Mapping[str, Any], kinds: Collection[str]) -> Route:
     service, name = record["eventSource"].partition(".")[0], record["eventName"]
     call, caller = f"{service}:{name}", _caller(record, event)
     if error := _text("errorCode || errorMessage", record):

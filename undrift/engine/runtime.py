@@ -40,9 +40,13 @@ class Runtime:
         clock: Callable[[], float] = time.time,
         slack_secret: str = "",
         person: bool = False,
+        repairs: bool = False,
     ) -> Self:
-        """A `person` may not send to the queues, so their fast path is to invoke the tick."""
-        clients = Clients(session, deployment)
+        """A `person` may not send to the queues, so their fast path is to invoke the tick.
+
+        Only a runtime that `repairs` asks member accounts for the role that can write.
+        """
+        clients = Clients(session, deployment, writes=repairs and not read_only, clock=clock)
         store = Store(clients.get("dynamodb"), deployment.table)
         lanes = Lanes(clients, clock, through_tick=person)
         return cls(deployment, clients, store, lanes, clock, frozenset(kinds), read_only, slack_secret)

@@ -103,6 +103,8 @@ def _resource(call: Call) -> str | None:
             return f"{here}:{queue.rpartition('/')[2]}"
         case "s3" if "Bucket" in params:
             return "arn:aws:s3:::" + "/".join(params[name] for name in ("Bucket", "Key") if name in params)
+        case "sts":
+            return params.get("RoleArn")
         case "sns":
             return params.get("TopicArn")
         case "ec2" if call.operation.startswith("Describe") and "Attribute" not in call.operation:

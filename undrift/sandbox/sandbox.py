@@ -5,27 +5,26 @@ import traceback
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 import boto3
 
 from undrift.blueprint.arns import Arns
-from undrift.blueprint.functions import FUNCTIONS, canary_pattern
-from undrift.blueprint.grants import kind_statements
-from undrift.blueprint.patterns import patterns
-from undrift.blueprint.roles import allow, role_statements
+from undrift.blueprint.functions import FUNCTIONS
+from undrift.blueprint.members import Members
+from undrift.blueprint.roles import role_statements
 from undrift.deployment import Deployment, Function, Lane
 from undrift.kinds import NAMES
 from undrift.sandbox import permissions, trail
 from undrift.sandbox.call import Call, Refusal, Response
 from undrift.sandbox.cloud import Cloud, Event
+from undrift.sandbox.enrolment import Enrolment
 from undrift.sandbox.functions import Functions
 from undrift.sandbox.install import install
 from undrift.sandbox.lanes import Lanes
 from undrift.sandbox.loopback import HOME
-from undrift.sandbox.matching import matches
 
 if TYPE_CHECKING:
     from undrift.engine.runtime import Runtime
@@ -50,22 +49,27 @@ class Sandbox:
         *,
         read_only: bool = False,
         slack_secret: str = "",
+        members: Members | None = None,
     ) -> None:
+        """Without `members`, every account and region is enrolled."""
         self.cloud = cloud
         self.deployment = Deployment(HOME)
         self.kinds = tuple(kinds)
         self.lanes = Lanes(cloud, self.deployment)
-        self.functions = Functions(self.deployment, lambda function: self._connect(self.session(function)))
+        self.functions = Functions(
+            self.deployment, lambda function: self._connect(self.session(function), function is Function.WORKER)
+        )
         self.invocations: SimpleQueue[tuple[Function, Any]] = SimpleQueue()  # asynchronous ones, not yet run
         self.on_fault: list[Callable[[Fault], None]] = []
         self._read_only, self._slack_secret = read_only, slack_secret
         self._arns = Arns(self.deployment)
+        self._enrolment = Enrolment(self.deployment, self.kinds, members, read_only)
         rights = {function: self._statements(function) for function in Function}
         self._rights = {self._arns.role(function): statements for function, statements in rights.items()}
         self.events = False
         install(cloud, self.deployment, rights)
         self.events = events
-        cloud.before[:0] = [self._authorize, self._invoked]
+        cloud.before[:0] = [self._authorize, self._enrolment.check_assumption, self._invoked]
         cloud.on_event.append(self._route)
 
     @property
@@ -80,7 +84,7 @@ class Sandbox:
     @cached_property
     def runtime(self) -> "Runtime":
         """An operator's, with every right."""
-        return self._connect(self.cloud.session())
+        return self._connect(self.cloud.session(), True)
 
     def session(self, function: Function) -> boto3.Session:
         return self.cloud.session(self._arns.role(function), name=self.deployment.function(function))
@@ -145,7 +149,7 @@ class Sandbox:
         for listener in self.on_fault:
             listener(fault)
 
-    def _connect(self, session: boto3.Session) -> "Runtime":
+    def _connect(self, session: boto3.Session, repairs: bool) -> "Runtime":
         from undrift.engine.runtime import Runtime
 
         return Runtime.connect(
@@ -153,29 +157,26 @@ class Sandbox:
             self.deployment,
             kinds=self.kinds,
             read_only=self._read_only,
+            repairs=repairs,
             clock=lambda: self.cloud.clock(),
             slack_secret=self._slack_secret,
         )
 
     def _statements(self, function: Function) -> list[Any]:
-        own = role_statements(
+        return role_statements(
             function,
             self.deployment,
             kinds=self.kinds,
             read_only=self._read_only,
             slack_secret=self._slack_secret,
             asset="arn:aws:s3:::*/*",
+            members=self._enrolment.members,
         )
-        # Here, every account counts as enrolled.
-        members = allow(["sts:AssumeRole"], [f"arn:aws:iam::*:role/{self.deployment.member_role}"])
-        return [*own, members] if function in (Function.WORKER, Function.SWEEP) else own
 
     def _authorize(self, call: Call) -> None:
         caller = call.caller
-        if caller.role_name == self.deployment.member_role and caller.role not in self._rights:
-            writes = not self._read_only
-            self._rights[caller.role] = kind_statements(self.kinds, account=call.account, partition="aws", write=writes)
-        if (statements := self._rights.get(caller.role)) is None:
+        statements = self._rights.get(caller.role) or self._enrolment.rights(caller.role_name, caller.account)
+        if statements is None:
             return
         for need in permissions.needs(call):
             if not permissions.forbidden(need, statements):
@@ -209,14 +210,5 @@ class Sandbox:
                 call.response = Response(200, headers, json.dumps(result).encode())
 
     def _route(self, event: Event) -> None:
-        """Events of every account and region arrive, as if each forwarded its own."""
-        for pattern in _patterns(self.deployment, self.kinds, event["account"]):
-            if matches(pattern, event):
-                self.lanes.send(Lane.WORK, event)
-
-
-@cache
-def _patterns(deployment: Deployment, kinds: tuple[str, ...], account: str) -> list[dict[str, Any]]:
-    at_home = account == deployment.place.account
-    own = Arns(deployment).role(Function.WORKER) if at_home else f"arn:aws:iam::{account}:role/{deployment.member_role}"
-    return [*(pattern.document for pattern in patterns(kinds, own_roles=[own])), canary_pattern(deployment)]
+        if self._enrolment.arrives(event):
+            self.lanes.send(Lane.WORK, event)

@@ -1,0 +1,79 @@
+"""The hub's side of other accounts and regions: its bus, the members' template, and the StackSet that deploys it."""
+
+from pathlib import Path
+
+from aws_cdk import Annotations, Stage
+from aws_cdk.aws_cloudformation import CfnStackSet
+from aws_cdk.aws_events import CfnEventBus, CfnRule
+from aws_cdk.aws_s3_assets import Asset
+from constructs import Construct
+
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.forwarding import BUS_PATTERN, bus_statements, forwarding_regions
+from undrift.blueprint.quotas import TEMPLATE_BODY, document
+from undrift.deployment import Lane
+from undrift.infra.forwarder import Forwarder
+from undrift.infra.functions import Shared
+from undrift.infra.member import HUB_ACCOUNT, Enrolment, member_template
+from undrift.infra.rules import target
+
+
+class Hub(Construct):
+    """It is empty for a deployment that has only its own account and region to hear from."""
+
+    def __init__(self, scope: Construct, id: str, shared: Shared) -> None:
+        super().__init__(scope, id)
+        deployment, members = shared.deployment, shared.members
+        regions = forwarding_regions(deployment, shared.kinds, members.regions)
+        others = [region for region in regions if region != deployment.place.region]
+        if not (others or members.any_account):
+            return
+        rule = self._add_bus(shared)
+        for region in others:
+            Forwarder(self, deployment, region, shared.kinds, members.regions)
+        if not members.any_account:
+            return
+        text = member_template(Enrolment(deployment, shared.kinds, members.regions, shared.options.read_only))
+        stage = Stage.of(self)
+        assert stage
+        template = Path(stage.outdir, f"{deployment.member_role}.json")
+        template.parent.mkdir(parents=True, exist_ok=True)
+        template.write_text(text)
+        if members.units and shared.options.stack_set != "none":
+            self._add_stack_set(shared, template, regions).node.add_dependency(rule)
+        if members.accounts or shared.options.stack_set == "none":
+            large = " It is too large to deploy without --s3-bucket." if len(text) > TEMPLATE_BODY else ""
+            Annotations.of(self).add_info(f"Deploy {template} in each member account, in {', '.join(regions)}.{large}")
+
+    def _add_bus(self, shared: Shared) -> CfnRule:
+        """Not the default bus, where the account's other rules would take a member's events for its own."""
+        deployment, arns = shared.deployment, Arns(shared.deployment)
+        statements = bus_statements(deployment, shared.members)
+        bus = CfnEventBus(self, "Bus", name=deployment.members_bus, policy=document(statements) if statements else None)
+        to_work = target(arns.queue(Lane.WORK), arns.queue(Lane.DEAD))
+        name = deployment.members_bus
+        return CfnRule(self, "Rule", name=name, event_bus_name=bus.ref, event_pattern=BUS_PATTERN, targets=[to_work])
+
+    def _add_stack_set(self, shared: Shared, template: Path, regions: list[str]) -> CfnStackSet:
+        deployment = shared.deployment
+        units = [unit.rpartition("/")[2] for unit in shared.members.units]
+        targets = CfnStackSet.DeploymentTargetsProperty(organizational_unit_ids=units)
+        return CfnStackSet(
+            self,
+            "StackSet",
+            stack_set_name=deployment.member_role,
+            permission_model="SERVICE_MANAGED",
+            call_as="SELF" if shared.options.stack_set == "management" else "DELEGATED_ADMIN",
+            capabilities=["CAPABILITY_NAMED_IAM"],
+            auto_deployment=CfnStackSet.AutoDeploymentProperty(enabled=True, retain_stacks_on_account_removal=False),
+            managed_execution={"Active": True},  # queues behind the enrolment of a new account, and does not fail
+            # One account that refuses the stack must not roll the hub back. Its resources show as Error.
+            operation_preferences=CfnStackSet.OperationPreferencesProperty(
+                failure_tolerance_percentage=100, max_concurrent_percentage=25, region_concurrency_type="PARALLEL"
+            ),
+            parameters=[
+                CfnStackSet.ParameterProperty(parameter_key=HUB_ACCOUNT, parameter_value=deployment.place.account)
+            ],
+            stack_instances_group=[CfnStackSet.StackInstancesProperty(deployment_targets=targets, regions=regions)],
+            template_url=Asset(self, "Template", path=str(template)).http_url,  # only the hub's account reads it
+        )

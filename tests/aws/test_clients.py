@@ -1,0 +1,140 @@
+import gc
+import threading
+import weakref
+
+import pytest
+from botocore.exceptions import EndpointConnectionError
+
+from tests.world import Clock
+from undrift.aws import clients as module
+from undrift.aws.breaker import IN_A_ROW, REST, Breaker
+from undrift.aws.clients import Clients
+from undrift.aws.errors import Failure, Remedy, classify
+from undrift.aws.executor import Executor
+from undrift.aws.members import LIFE, REFUSAL
+from undrift.deployment import Deployment
+from undrift.kinds.core import Api
+from undrift.place import Place
+from undrift.sandbox.loopback import HOME
+
+A, B = Place("111111111111", "eu-west-1"), Place("222222222222", "eu-west-1")
+LIST = Api("sqs", read=["ListQueues"]).call("ListQueues")
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def clients(cloud, clock):
+    cloud.record = True
+    return Clients(cloud.session(), Deployment(HOME), clock=clock)
+
+
+def assumed(cloud):
+    return [call.params["RoleArn"] for call in cloud.calls if call.operation == "AssumeRole"]
+
+
+@pytest.mark.parametrize(("writes", "role"), [(False, "undrift-member-reader"), (True, "undrift-member")])
+def test_a_member_is_called_as_its_role_and_the_hub_as_oneself(cloud, writes, role):
+    clients = Clients(cloud.session(), Deployment(HOME), writes=writes)
+    who = [clients.get("sts", place).get_caller_identity()["Arn"] for place in (A, Place(HOME.account, A.region))]
+    assert who == [
+        f"arn:aws:sts::{A.account}:assumed-role/{role}/undrift",
+        f"arn:aws:iam::{HOME.account}:user/developer",
+    ]
+
+
+def test_one_assumption_serves_every_region_and_service_until_it_is_old(cloud, clients, clock):
+    first = clients.get("sqs", A)
+    clients.get("sts", Place(A.account, "us-east-1"))
+    clock.now += LIFE - 1
+    assert clients.get("sqs", A) is first
+    assert len(assumed(cloud)) == 1
+    clock.now += 1
+    assert clients.get("sqs", A) is not first
+    assert len(assumed(cloud)) == 2
+
+
+def test_clients_of_many_accounts_are_let_go_and_their_keys_are_kept(cloud, monkeypatch):
+    monkeypatch.setattr(module, "KEPT", 3)
+    cloud.record = True
+    clients = Clients(cloud.session(), Deployment(HOME))
+    own, places = clients.get("sqs"), [Place(f"{n:012}", A.region) for n in range(1, 9)]
+    made = [weakref.ref(clients.get("sqs", place)) for place in places * 2]
+    gc.collect()
+    assert sum(client() is not None for client in made) == 3
+    assert len(assumed(cloud)) == len(places)
+    assert clients.get("sqs") is own
+
+
+def test_a_refusal_says_what_to_do_and_is_remembered_for_a_while(cloud, clients, clock):
+    cloud.fail("sts", "AssumeRole", "AccessDenied", status=403)
+    for _ in range(3):
+        with pytest.raises(Failure, match="has the member stack in us-east-1") as raised:
+            clients.get("sqs", A)
+    assert (raised.value.remedy, len(assumed(cloud))) == (Remedy.PERSON, 1)
+    clock.now += REFUSAL
+    assert Executor(clients, A)(LIST) is not None
+
+
+def test_keys_that_aws_no_longer_takes_are_replaced(cloud, clients):
+    cloud.fail("sqs", "ListQueues", "InvalidClientTokenId", status=403)
+    with pytest.raises(Failure):
+        Executor(clients, A)(LIST)
+    Executor(clients, A)(LIST)
+    assert len(assumed(cloud)) == 2
+
+
+def test_waiting_for_one_accounts_keys_holds_up_no_other(cloud, clients):
+    asked, answer = threading.Event(), threading.Event()
+
+    def hold(call):
+        if call.operation == "AssumeRole" and A.account in call.params["RoleArn"]:
+            asked.set()
+            answer.wait(20)
+
+    cloud.before.append(hold)
+    slow = threading.Thread(target=clients.get, args=("sqs", A))
+    slow.start()
+    asked.wait(20)
+    Executor(clients, B)(LIST)
+    still_waiting = slow.is_alive()
+    answer.set()
+    slow.join()
+    assert still_waiting
+
+
+def outcome(breaker, failure, place=A, service="ec2"):
+    sent = False
+    try:
+        with breaker.around(service, place):
+            sent = True
+            if failure:
+                raise failure
+    except Failure as raised:
+        return "failed" if sent else f"rested{' unknown' * raised.unknown}"
+    return "sent"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Failure("ec2:Call", "RequestLimitExceeded", "", Remedy.RETRY),
+        classify("ec2:Call", EndpointConnectionError(endpoint_url="loopback")),
+    ],
+)
+def test_a_service_that_keeps_failing_in_one_place_rests_there_alone(clock, failure):
+    breaker = Breaker(clock)
+    assert [outcome(breaker, failure) for _ in range(IN_A_ROW + 1)] == ["failed"] * IN_A_ROW + ["rested"]
+    assert [outcome(breaker, None, place=B), outcome(breaker, None, service="s3")] == ["sent", "sent"]
+    clock.now += REST
+    assert [outcome(breaker, failure), outcome(breaker, None)] == ["failed", "rested"]
+    clock.now += REST
+    assert [outcome(breaker, None), outcome(breaker, failure), outcome(breaker, None)] == ["sent", "failed", "sent"]
+
+
+def test_an_answer_that_is_an_error_rests_nothing(clock):
+    breaker, denied = Breaker(clock), Failure("ec2:Call", "AccessDenied", "", Remedy.PERSON)
+    assert {outcome(breaker, denied) for _ in range(2 * IN_A_ROW)} == {"failed"}
