@@ -76,6 +76,7 @@ def _widgets(deployment: Deployment, alarm_arns: list[str]) -> list[dict[str, An
         },
         "Failures": {
             "dead letters": queue_metric(deployment, Lane.DEAD),
+            "notices": own("NoticeFailures", "Sum"),
             **{
                 str(f): Metric("AWS/Lambda", "Errors", ("FunctionName", deployment.function(f)), "Sum")
                 for f in Function

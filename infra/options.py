@@ -47,7 +47,7 @@ class Options(BaseModel):
     )
     # As many as the policies that list them can hold.
     accounts: Annotated[tuple[Account, ...], BeforeValidator(_listed), Field(max_length=MAX_ACCOUNTS)] | None = Field(
-        default=None, description=f"a list of up to {MAX_ACCOUNTS} account ids, each of 12 digits and in quotes"
+        default=None, description=f"a list of up to {MAX_ACCOUNTS} account ids, each of 12 digits"
     )
     organizational_units: Annotated[tuple[Unit, ...], BeforeValidator(_listed), Field(max_length=20)] = Field(
         default=(), description="a list of up to 20 whole paths, such as o-a1b2c3d4e5/r-ab12/ou-ab12-11111111"

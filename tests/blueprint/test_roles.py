@@ -102,7 +102,8 @@ def test_the_denial_spares_the_worker_s_own_work_and_names_that_are_merely_alike
     ("item", "writers"),
     [
         ("GUARD", [Person.ON_CALL, Person.DEPLOYER]),
-        ("HIST#a/Queue/b", [Person.ON_CALL, Person.DEPLOYER]),
+        ("ORDER", [Person.ON_CALL, Person.DEPLOYER]),
+        ("HIST#a/Queue/b", [Person.DEPLOYER]),
         ("RES#3", [Person.DEPLOYER]),
         ("SETTINGS", [Person.DEPLOYER]),
         ("SOURCE", [Person.DEPLOYER]),

@@ -5,11 +5,15 @@ import subprocess
 import pytest
 
 from tests.infra.tools import ROOT
+from tests.manifests.test_targets import A, B, settings
+from undrift.blueprint.members import Members
 from undrift.errors import UndriftError
 from undrift.infra.desired import commit, examine
 from undrift.infra.options import Options
 from undrift.kinds import NAMES
+from undrift.sandbox.loopback import HOME
 
+ROOT_UNIT = "o-a1b2c3d4e5/r-ab12"
 QUEUE = "apiVersion: undrift/v1\nkind: Queue\nmetadata: {name: orders}\nspec: {policy: {}}\n"
 
 
@@ -29,6 +33,9 @@ def test_text_from_the_command_line_is_understood():
         ({"undrift:kinds": ["bucket"]}, "'bucket' is not a kind. Did you mean Bucket?"),
         ({"undrift:kinds": []}, 'undrift:kinds must be "all" or a list of kinds'),
         ({"undrift:name": "Prod_1"}, "undrift:name must be 3 to 20 lower-case"),
+        ({"undrift:accounts": "1111-2222-3333"}, "each of 12 digits"),
+        ({"undrift:organizationalUnits": "ou-ab12-11111111"}, "whole paths, such as o-"),
+        ({"undrift:regions": "Ireland"}, "undrift:regions must be a list of regions"),
         ({"undrift:trail": "maybe"}, "undrift:trail must be true or false"),
         ({"undrift:allow": "everything"}, "undrift:allow must be a list of empty"),
     ],
@@ -65,6 +72,29 @@ def test_desired_state_that_could_not_be_loaded_stops_the_synth(tmp_path, text, 
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(UndriftError, match=told):
         examine(Options(desired_state=tmp_path, **options), None)
+
+
+@pytest.mark.parametrize(
+    ("options", "members"),
+    [
+        ({}, Members((B, A), (), ("eu-west-1",))),
+        ({"accounts": f"{A},{B},{HOME.account},333333333333"}, Members((B, A, "333333333333"), (), ("eu-west-1",))),
+        (
+            {"organizational_units": f"{ROOT_UNIT}/ou-ab12-11111111,{ROOT_UNIT}/"},
+            Members((), (ROOT_UNIT,), ("eu-west-1",)),
+        ),
+    ],
+)
+def test_members_and_regions_default_to_those_in_the_desired_state(tmp_path, options, members):
+    (tmp_path / "a.yaml").write_text(f"{settings([A, B, HOME.account])}---\n{QUEUE}")
+    assert examine(Options(desired_state=tmp_path, **options), HOME).members == members
+
+
+@pytest.mark.parametrize(("options", "told"), [({"accounts": A}, B), ({"regions": "eu-north-1"}, "eu-west-1")])
+def test_a_place_that_the_options_leave_out_stops_the_synth(tmp_path, options, told):
+    (tmp_path / "a.yaml").write_text(f"{settings()}---\n{QUEUE}")
+    with pytest.raises(UndriftError, match=f"names {told}, which undrift:.* must list too"):
+        examine(Options(desired_state=tmp_path, **options), HOME)
 
 
 def test_the_folder_is_needed_only_by_the_loader_or_for_the_kinds(tmp_path):

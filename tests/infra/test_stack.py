@@ -133,7 +133,7 @@ def test_read_only_access_reaches_the_policy_and_the_functions(out):
 
 def test_iam_events_are_forwarded_only_to_another_region(out):
     stacks = json.loads((out / "manifest.json").read_text())["artifacts"]
-    (name,) = [name for name in stacks if "-from-" in name]
+    (name,) = [name for name in stacks if name.endswith("-from-us-east-1")]
     assert name == f"{LONGEST}-ap-southeast-2-from-us-east-1"
     assert stacks[name]["environment"].endswith("/us-east-1")
     rules = properties(out, name, "AWS::Events::Rule")

@@ -10,7 +10,8 @@ from undrift.place import Place
 
 A, B = "111111111111", "022222222222"
 ALL = "{targets: all}"
-TRUST = "trustPolicy: {Statement: [{Effect: Allow, Action: 'sts:AssumeRole', Principal: {AWS: '${account}'}}]}"
+OWN_ACCOUNT = "{Effect: Allow, Action: 'sts:AssumeRole', Principal: {AWS: '${account}'}}"
+TRUST = f"trustPolicy: {{Version: 2012-10-17, Statement: [{OWN_ACCOUNT}]}}"
 ROLE = doc("Role", "audit", f"{{{TRUST}}}", ALL)
 
 

@@ -83,8 +83,8 @@ def route(event: Mapping[str, Any], kinds: Collection[str] = NAMES) -> Route:
         if _text("source", event) and (what := _text('"detail-type"', event)):
             return Route((), f"This event is of type {what!r}, and holds no CloudTrail record.", None)
         raise NotAnEvent("This is neither an EventBridge event nor a CloudTrail record with eventSource and eventName.")
-    routed = _route(record, event, kinds)
-    return routed if record is event else _believed(routed, _text("account", event))
+    sender = "" if record is event else _text("account", event)
+    return _believed(_route(record, event, sender, kinds), sender)
 
 
 def _believed(routed: Route, sender: str) -> Route:
@@ -96,7 +96,7 @@ def _believed(routed: Route, sender: str) -> Route:
     return Route(own, routed.reason, routed.caller, sender)
 
 
-def _route(record: Record, event: Mapping[str, Any], kinds: Collection[str]) -> Route:
+def _route(record: Record, event: Mapping[str, Any], sender: str, kinds: Collection[str]) -> Route:
     service, name = record["eventSource"].partition(".")[0], record["eventName"]
     call, caller = f"{service}:{name}", _caller(record, event)
     if error := _text("errorCode || errorMessage", record):
@@ -104,7 +104,7 @@ def _route(record: Record, event: Mapping[str, Any], kinds: Collection[str]) -> 
     if record.get("readOnly") in (True, "true"):
         return Route((), f"{call} only reads.", caller)
     place = Place(
-        _text("recipientAccountId", record) or _text("account", event) or _text("userIdentity.accountId", record),
+        sender or _text("recipientAccountId || userIdentity.accountId", record),
         _text("awsRegion", record) or _text("region", event),
     )
     if service == TAGGING and name in TAGGING_EVENTS:
