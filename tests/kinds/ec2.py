@@ -6,7 +6,6 @@ VPC = """
 apiVersion: undrift/v1
 kind: Vpc
 metadata: {name: main}
-control: {onRemove: delete}
 spec: {cidrBlock: 10.20.0.0/16}
 ---"""
 

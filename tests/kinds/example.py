@@ -25,7 +25,7 @@ ACCOUNT = "123456789012"
 class Drift:
     field: str
     call: str  # service:Operation
-    params: dict
+    params: dict  # or a function of `client` that gives them, for ids that only AWS knows
 
 
 @dataclass

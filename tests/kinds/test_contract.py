@@ -64,7 +64,8 @@ class Life:
     def suffer(self, drift, declared):
         service, operation = drift.call.split(":")
         before = len(self.world.history(self.address))
-        getattr(self.world.client(service, role=PERSON), xform_name(operation))(**drift.params)
+        params = drift.params(self.world.client) if callable(drift.params) else drift.params
+        getattr(self.world.client(service, role=PERSON), xform_name(operation))(**params)
         drifted = self.look(declared.id)
         assert drifted.spec.get(drift.field) != declared.spec.get(drift.field), f"{drift} changed nothing"
         assert_round_trips(drifted)

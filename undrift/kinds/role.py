@@ -59,6 +59,8 @@ iam = Api(
     watch=[
         Op("UpdateRoleDescription", "description"),
         Op("UntagRole", "tags"),
+        *(Op(name, ids="responseElements.role.roleName") for name in ("AcquireRole", "CreateServiceLinkedRole")),
+        Op("DeleteServiceLinkedRole"),
     ],
 )
 

@@ -19,6 +19,7 @@ from undrift.kinds.core import (
     Reply,
     Step,
     Text,
+    named,
     tag_list,
 )
 from undrift.kinds.core.identity import (
@@ -67,6 +68,7 @@ iam = Api(
     delete=[Op("DeleteUser", absent=NO_ENTITY)],
     watch=[
         Op("UntagUser", "tags"),
+        Op("UpdateUser", named({"NewUserName": "name", "NewPath": "path"})),
         Op("UpdateGroup", "groups"),  # a group's new name, which any user may show
     ],
 )

@@ -45,7 +45,7 @@ ec2 = Api(
         SETS_TAGS,
     ],
     delete=[Op("DeleteVpc", absent=("InvalidVpcID.NotFound",))],
-    watch=[REMOVES_TAGS],
+    watch=[Op("ModifyVpcTenancy", "instanceTenancy"), REMOVES_TAGS],
 )
 
 

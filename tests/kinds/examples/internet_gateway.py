@@ -12,17 +12,14 @@ spec:
   tags: {{team: shop}}
 """
 ELSEWHERE = {"AttachInternetGateway": "the gateway must be detached first; see test_vpc.py"}
-made = {}
-
-
-def prepare(client):
-    made["ec2"] = client("ec2")
 
 
 def drifts(it):
-    vpcs = made.pop("ec2").describe_vpcs()["Vpcs"] if made else []
-    vpc = next((vpc["VpcId"] for vpc in vpcs if not vpc["IsDefault"]), None)
-    return [Drift("vpcId", "ec2:DetachInternetGateway", {"InternetGatewayId": it["id"], "VpcId": vpc}), *tag_drifts(it)]
+    def detach(client):
+        (gateway,) = client("ec2").describe_internet_gateways()["InternetGateways"]
+        return {"InternetGatewayId": it["id"], "VpcId": gateway["Attachments"][0]["VpcId"]}
+
+    return [Drift("vpcId", "ec2:DetachInternetGateway", detach), *tag_drifts(it)]
 
 
 READINGS = [

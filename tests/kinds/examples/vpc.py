@@ -19,28 +19,31 @@ spec:
   tags: {team: shop}
 """
 ELSEWHERE = {
-    "DisassociateVpcCidrBlock": "it needs an association's id; see test_vpc.py",
     "ModifyVpcTenancy": "it cannot be undone; see test_vpc.py",
 }
-made = {"options": "dopt-1"}
-
-
-def prepare(client):
-    servers = [{"Key": "domain-name-servers", "Values": ["10.9.9.9"]}]
-    made["options"] = client("ec2").create_dhcp_options(DhcpConfigurations=servers)["DhcpOptions"]["DhcpOptionsId"]
 
 
 def drifts(it):
     def on(field, operation, **params):
         return Drift(field, f"ec2:{operation}", {"VpcId": it["id"], **params})
 
+    def other_resolver(client):
+        servers = [{"Key": "domain-name-servers", "Values": ["10.9.9.9"]}]
+        options = client("ec2").create_dhcp_options(DhcpConfigurations=servers)["DhcpOptions"]
+        return {"VpcId": it["id"], "DhcpOptionsId": options["DhcpOptionsId"]}
+
+    def second_block(client):
+        (vpc,) = client("ec2").describe_vpcs(VpcIds=[it["id"]])["Vpcs"]
+        return {"AssociationId": vpc["CidrBlockAssociationSet"][1]["AssociationId"]}
+
     return [
+        Drift("secondaryCidrBlocks", "ec2:DisassociateVpcCidrBlock", second_block),
         on("secondaryCidrBlocks", "AssociateVpcCidrBlock", CidrBlock="10.21.0.0/16"),
         on("amazonProvidedIpv6CidrBlock", "AssociateVpcCidrBlock", AmazonProvidedIpv6CidrBlock=True),
         on("enableDnsSupport", "ModifyVpcAttribute", EnableDnsSupport={"Value": False}),
         on("enableDnsHostnames", "ModifyVpcAttribute", EnableDnsHostnames={"Value": False}),
         on("enableNetworkAddressUsageMetrics", "ModifyVpcAttribute", EnableNetworkAddressUsageMetrics={"Value": True}),
-        on("dhcpOptionsId", "AssociateDhcpOptions", DhcpOptionsId=made["options"]),
+        Drift("dhcpOptionsId", "ec2:AssociateDhcpOptions", other_resolver),
         *tag_drifts(it),
     ]
 
