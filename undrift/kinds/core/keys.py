@@ -1,8 +1,8 @@
 """A KMS key has four spellings: id, ARN, alias and alias ARN. This finds when two name one key."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import GetCoreSchemaHandler
+from pydantic import Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from undrift.kinds.core.api import Api, Grant, Op, Read
@@ -14,6 +14,10 @@ kms = Api(
     # An alias that cannot be resolved counts as another key, and the declared spelling is put back.
     read=[Op("DescribeKey", absent=("NotFoundException", "AccessDeniedException"))],
 )
+
+
+# For the services that take no other spelling.
+KeyArn = Annotated[str, Field(pattern=r"^(arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key/\S+)?$")]
 
 
 class KeyRef(str):
