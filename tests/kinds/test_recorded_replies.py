@@ -54,7 +54,7 @@ def test_a_recorded_reply_gives_the_right_values(shared, name, reading):
         assert_round_trips(live)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if example(name).READINGS])
 def test_every_recorded_reply_is_read_whole_and_unreadable_is_not_absent(shared, name):
     model, id = kind(name), example(name).READINGS[0].id
     for operation in {reading.operation for reading in example(name).READINGS}:

@@ -1,0 +1,2 @@
+blockPublicAccess: moto stores it, and applies it to no bucket.
+events: No recorded event of these settings was at hand, so their shapes follow the API's.

@@ -1,0 +1,1 @@
+redriveAllowPolicy: Run only against the sandbox's own addition to moto.
