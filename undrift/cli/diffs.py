@@ -1,28 +1,13 @@
-"""Shows a change as the few lines in which its two values differ."""
+"""Prints changes."""
 
-import json
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from undrift.cli import output
+from undrift.engine.diff import lines
 from undrift.kinds.core.compare import Change
-from undrift.manifests.rendering import flow
 
-DRIFT = {"-": "in AWS    ", "+": "declared  "}
 _STYLES = {"-": "red", "+": "green"}
-
-
-class Line(NamedTuple):
-    path: str
-    sign: Literal["-", "+"]  # `have` goes, and `want` comes
-    text: str
-
-
-def lines(change: Change) -> list[Line]:
-    return list(_differing(change.field, change.have, change.want)) or [
-        Line(change.field, "-", flow(change.have)),
-        Line(change.field, "+", flow(change.want)),
-    ]
 
 
 def show(changes: Iterable[Change], labels: dict[str, str] | None = None, *, aside: bool = False) -> None:
@@ -38,24 +23,3 @@ def show(changes: Iterable[Change], labels: dict[str, str] | None = None, *, asi
 
 def as_json(changes: Iterable[Change]) -> list[dict[str, Any]]:
     return [{"field": c.field, "want": c.want, "have": c.have, "opensAccess": c.opens} for c in changes]
-
-
-def _differing(path: str, have: Any, want: Any) -> Iterator[Line]:
-    if _text(have) == _text(want):
-        return
-    if isinstance(have, dict) and isinstance(want, dict):
-        for key in have | want:
-            yield from _differing(f"{path}.{key}", have.get(key), want.get(key))
-    elif isinstance(have or [], list) and isinstance(want or [], list) and list in (type(have), type(want)):
-        old, new = ({_text(member): member for member in value or ()} for value in (have, want))
-        yield from (Line(path, "-", flow(old[key])) for key in old if key not in new)
-        yield from (Line(path, "+", flow(new[key])) for key in new if key not in old)
-        if not old and not new:
-            yield Line(path, "-" if want is None else "+", "[]")
-    else:
-        yield from [Line(path, "-", flow(have))] if have is not None else ()
-        yield from [Line(path, "+", flow(want))] if want is not None else ()
-
-
-def _text(value: Any) -> str:
-    return json.dumps(value, sort_keys=True)

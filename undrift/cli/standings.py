@@ -6,6 +6,7 @@ from typing import Any
 
 from undrift.cli import diffs, output
 from undrift.durations import stamp
+from undrift.engine.diff import DRIFT
 from undrift.engine.overview import Standing
 from undrift.store.status import EXISTS, State
 
@@ -64,7 +65,7 @@ def show(resources: Collection[Standing], *, every: bool = True, links: bool = F
             output.say((f"    needs {', '.join(one.depends_on)}", "dim"))
         if one.reason and one.state is not State.IN_SYNC:
             output.say(f"    {one.reason}")
-        diffs.show((change for change in one.changes if change.field != EXISTS), diffs.DRIFT)
+        diffs.show((change for change in one.changes if change.field != EXISTS), DRIFT)
     if shown:
         output.say()
     output.say(summary(resources))

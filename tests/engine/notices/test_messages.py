@@ -9,7 +9,6 @@ import pytest
 
 from undrift.deployment import Deployment
 from undrift.engine.notices import eventbridge, slack, sns
-from undrift.engine.notices.diff import diff
 from undrift.kinds.core.compare import Change
 from undrift.place import Place
 from undrift.store.notices import Notice, Topic
@@ -86,7 +85,7 @@ def test_the_largest_notices_fit_each_service(huge):
 
 def test_the_change_that_opens_access_is_shown_first_however_many_there_are():
     crowded = notice(many=200)
-    assert "declared):\n  + tags.199text" in sns.message(crowded, DEPLOYMENT)["Message"]
+    assert "What changed:\n  - in AWS    tags.199text" in sns.message(crowded, DEPLOYMENT)["Message"]
     assert eventbridge.detail(crowded, DEPLOYMENT)["changes"][0]["field"] == "tags.199text"
 
 
@@ -109,23 +108,3 @@ def test_the_undo_is_quoted_for_a_shell_and_names_a_deployment_that_is_not_the_d
     address = "a/Queue/$(x) 'y';z"
     undo = eventbridge.detail(notice(address=address), Deployment(DEPLOYMENT.place, "edge"))["undo"]
     assert shlex.split(undo) == ["undrift", "undo", address, "--yes", "--deployment", "edge"]
-
-
-ALLOW = {"Effect": "Allow", "Principal": "*"}
-
-
-@pytest.mark.parametrize(
-    ("want", "have", "lines"),
-    [
-        (60, 5, ["+ f: 5", "- f: 60"]),
-        (True, None, ["- f: true"]),
-        (["a", "b"], ["b", "c"], ['+ f: "c"', '- f: "a"']),
-        (["a", "b"], ["b", "a"], ['+ f: ["b", "a"]', '- f: ["a", "b"]']),
-        ({"a": 1, "b": 2}, {"a": 1, "b": 3}, ["+ f.b: 3", "- f.b: 2"]),
-        ({}, {"Version": "2012-10-17", "Statement": [ALLOW]}, [f"+ f.Statement: {json.dumps(ALLOW)}"]),
-        ({}, None, ["- f: {}"]),
-        ("1", 1, ["+ f: 1", '- f: "1"']),
-    ],
-)
-def test_a_diff_shows_only_what_differs(want, have, lines):
-    assert [" ".join(line) for line in diff(Change("f", want, have))] == lines

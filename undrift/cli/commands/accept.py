@@ -10,6 +10,7 @@ from undrift.cli import connection, diffs, files, output
 from undrift.cli.options import Format, Labels, Output, Selectors, Yes, selection
 from undrift.engine.acceptance import Acceptance, acceptances, proposals
 from undrift.engine.apply import store_proposal
+from undrift.engine.diff import DRIFT
 from undrift.engine.overview import select
 from undrift.errors import UndriftError
 from undrift.manifests.model import Bundle
@@ -37,7 +38,7 @@ def command(
         accepted, refused = acceptances(runtime, select(runtime, chosen))
     for one in accepted:
         output.say((one.item.address, "bold"), aside=as_json)
-        diffs.show(one.changes, diffs.DRIFT, aside=as_json)
+        diffs.show(one.changes, DRIFT, aside=as_json)
     if accepted and not yes:
         output.confirm("Declare what is in AWS?")
     for proposal in proposals(runtime, accepted):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from undrift.deployment import DEFAULT_NAME, Deployment
 from undrift.durations import span, stamp
-from undrift.engine.notices.diff import diff
+from undrift.engine.diff import drift_lines
 from undrift.store.history import EVERYTHING
 from undrift.store.notices import Notice, Topic
 from undrift.store.status import EXISTS, Actor
@@ -49,7 +49,7 @@ def word(notice: Notice, deployment: Deployment) -> Wording:
         listings = {"Found": [_summary(part) for part in notice.parts]}
         listings["Found"] += [f"and {notice.more:,} more: see `undrift history`"] if notice.more else []
     else:
-        listings = {"What changed (+ found in AWS, - declared)": _changes(notice)}
+        listings = {"What changed": _changes(notice)}
     listings = {title: [plain(line, _LINE) for line in lines] for title, lines in listings.items()}
     listings |= _commands(notice, deployment)
     facts = _facts(notice) | {"Deployment": deployment.identity}
@@ -116,16 +116,7 @@ def _listed(members: list[str], limit: int, between: str) -> str:
 
 
 def _changes(notice: Notice) -> list[str]:
-    ranked = sorted(notice.changes, key=lambda change: not change.opens)
-    lines = [
-        line
-        for change in ranked
-        for line in (
-            ["- the resource itself"]
-            if change.field == EXISTS
-            else [f"{sign} {text}" for sign, text in diff(change)] or [f"  {change.field}: too large to show"]
-        )
-    ]
+    lines = drift_lines(change for change in notice.changes if change.field != EXISTS)
     return lines[:_LINES] + ([f"and {len(lines) - _LINES:,} more lines"] if len(lines) > _LINES else [])
 
 

@@ -1,0 +1,45 @@
+"""`undrift report`."""
+
+import json
+import re
+from pathlib import Path
+
+from undrift.inspection.report import facts
+from undrift.store.history import Action, Entry
+
+
+def embedded(path):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', Path(path).read_text())[1])
+
+
+def test_it_counts_the_periods_repairs_of_drift_and_says_when_there_are_too_many(cli, world, monkeypatch):
+    store, now = world.runtime.store, world.clock.now
+    for days, action, trigger in [
+        (1, Action.REPAIRED, "event"),
+        (2, Action.REPAIRED, "apply"),
+        (3, Action.DRIFTED, "event"),
+        (4, Action.RECREATED, "sweep"),
+        (40, Action.REPAIRED, "event"),
+    ]:
+        entry = Entry(id="e", time=now - days * 86_400, address="a/Queue/gone", action=action, trigger=trigger)
+        store.table.write(store.history.recording(entry, now + 60))
+
+    assert cli("report", "--out", "new/r.html").out == "Wrote new/r.html: 0 resources and 2 repairs.\n"
+    assert cli("report", "--out", "new/r.html", "--since", "90d", "-o", "json").json == {"files": ["new/r.html"]}
+    assert len(embedded("new/r.html")["repairs"]) == 3
+
+    monkeypatch.setattr(facts, "MAX_REPAIRS", 1)
+    cli("report", "--out", "r.html")
+    assert (embedded("r.html")["cut"], embedded("r.html")["since"]) == (True, now - 86_400)
+
+
+def test_a_bad_place_or_period_is_explained_and_no_file_is_lost(cli, declare):
+    manifest = declare("# mine")
+    for arguments, said in [
+        (["--out", manifest], "exists and is not an HTML file"),
+        (["--out", manifest / "r.html"], "could not be written"),
+        (["--out", "r.html", "--since", "March"], "--since: 'March' is not a length of time"),
+    ]:
+        ran = cli("report", *arguments)
+        assert (ran.code, said in ran.err) == (1, True), ran.err
+    assert manifest.read_text() == "# mine"

@@ -1,0 +1,1 @@
+"""One HTML page of the estate, which needs nothing but a browser."""

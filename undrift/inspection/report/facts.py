@@ -1,0 +1,101 @@
+"""Gathers what the page shows, as plain data. The page's script does all the filtering and counting."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from undrift import __version__
+from undrift.engine.diff import drift_lines
+from undrift.engine.overview import Standing, overview
+from undrift.engine.runtime import Runtime
+from undrift.kinds.core.compare import Change
+from undrift.store.guards import Guards
+from undrift.store.history import Action, Entry
+from undrift.store.resources import Item
+from undrift.store.status import EVERY_FIELD, EXISTS
+
+Facts = dict[str, Any]
+MAX_REPAIRS = 20_000
+_LINES, _LINE = 40, 1000  # of one resource's diff; characters
+
+
+def gather(runtime: Runtime, since: float) -> Facts:
+    store, now = runtime.store, runtime.clock()
+    items = list(store.resources.all().values())
+    seen, sweep = overview(runtime, items), store.pulse.sweep()
+    repairs = list(islice(filter(_ended_drift, store.history.newest(since, now)), MAX_REPAIRS + 1))
+    cut, repairs = len(repairs) > MAX_REPAIRS, repairs[:MAX_REPAIRS]
+    return {
+        "deployment": runtime.deployment.identity,
+        "version": __version__,
+        "now": now,
+        "since": repairs[-1].time if cut else since,
+        "cut": cut,
+        "swept": sweep and sweep.last_completed,
+        "brake": seen.guards.brake.engaged,
+        "resources": [_resource(one, item) for one, item in zip(seen.resources, items, strict=True)],
+        "pauses": list(_pauses(items, seen.guards, now)),
+        "repairs": [_repair(entry) for entry in repairs],
+    }
+
+
+def _ended_drift(entry: Entry) -> bool:
+    """A write that an apply asked for is no drift."""
+    return entry.action in (Action.REPAIRED, Action.RECREATED) and entry.trigger != "apply"
+
+
+def _resource(standing: Standing, item: Item) -> Facts:
+    actors = (actor.arn for track in item.status.tracks.values() if track.opened for actor in track.actors)
+    facts = {
+        "address": standing.address,
+        "id": standing.id,
+        "account": standing.place.account,
+        "region": standing.place.region,
+        "state": standing.state,
+        "reason": standing.reason,
+        "labels": [f"{key}={value}" for key, value in standing.manifest.labels.items()],
+        "opened": standing.opened,
+        "opens": any(change.opens for change in standing.changes),
+        "actors": list(dict.fromkeys(actors)),
+        "diff": _diff(standing.changes),
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def _diff(changes: Sequence[Change]) -> list[str]:
+    lines = drift_lines(change for change in changes if change.field != EXISTS)
+    more = [f"and {len(lines) - _LINES:,} more lines: see `undrift status`"] if len(lines) > _LINES else []
+    return [line if len(line) <= _LINE else f"{line[:_LINE]}..." for line in lines[:_LINES]] + more
+
+
+def _pauses(items: Sequence[Item], guards: Guards, now: float) -> Iterator[Facts]:
+    """`covers` holds positions in the list of resources."""
+    for pause in guards.pauses:
+        if pause.active(now):
+            covers = [number for number, item in enumerate(items) if pause.covers(item)]
+            what = str(pause.selection) if pause.selection else "Everything"
+            yield {"what": what, "reason": pause.reason, "by": pause.by.arn, "until": pause.until, "covers": covers}
+    for number, item in enumerate(items):
+        for field, hold in item.status.holds.items():
+            if now < hold.until or hold.then == "report":
+                reason = f"A trusted role changed {'it' if field == EVERY_FIELD else field}."
+                yield {
+                    "what": item.address,
+                    "reason": reason,
+                    "by": hold.by.arn,
+                    "until": hold.until,
+                    "covers": [number],
+                }
+
+
+def _repair(entry: Entry) -> Facts:
+    return {
+        "time": entry.time,
+        "address": entry.address,
+        "id": entry.resource,
+        "account": entry.account,
+        "region": entry.region,
+        "seconds": max(entry.closed - entry.opened, 0) if entry.closed and entry.opened else None,
+        "opens": any(change.opens for change in entry.changes),
+        "actors": list(dict.fromkeys(actor.arn for actor in entry.actors if actor.certain)),
+    }

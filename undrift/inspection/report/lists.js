@@ -1,0 +1,52 @@
+// Open drift, pauses and the table of resources.
+
+const pill = (state) => el(`span.pill.${state}`, null, state);
+const gravity = (resource) => STATES.indexOf(resource.state);
+const SIGNS = {"-": "div.found", "+": "div.declared"};
+
+function drift(resources, now) {
+  const open = resources.filter((one) => one.drifting || ["Blocked", "Error"].includes(one.state));
+  if (!open.length) return [empty("No drift is open.")];
+  open.sort((a, b) => !a.opens - !b.opens || gravity(a) - gravity(b) || (a.opened ?? now) - (b.opened ?? now));
+  const list = el("ul.cards");
+  return [list, paged(list, open, 8, (one) =>
+    el("li", null,
+      el("h3", null, el("b", null, one.address), pill(one.state), one.opens && el("span.pill.opens", null, "Access is open"),
+        one.opened && el("small", {title: stamp(one.opened)}, `open for ${span(now - one.opened)}`)),
+      el("p.soft", {title: one.actors.join(", ") || undefined},
+        one.actors.length && `Changed by ${one.actors.map(who).join(", ")}. `, one.reason),
+      one.diff && el("div.diff", null, one.diff.map((line) => el(SIGNS[line[0]] ?? "div", null, line)))))];
+}
+
+function pauses(active, now) {
+  if (!active.length) return [empty("Nothing is paused.")];
+  const list = el("ul.cards");
+  return [list, paged(list, active, 8, (one) =>
+    el("li", null,
+      el("h3", null, el("b", null, one.what),
+        el("small", {title: stamp(one.until)}, one.until > now ? `${span(one.until - now)} left` : "until resumed")),
+      el("p", null, one.reason),
+      el("p.soft", {title: one.by}, `${who(one.by)} · ${count(one.covers.length, "resource")}`)))];
+}
+
+// By title: what it sorts by, and its cell.
+const COLUMNS = {
+  State: [gravity, (one) => el("td.short", {title: one.reason}, pill(one.state))],
+  Address: [(one) => one.address, (one) => el("td.mono", null, one.address)],
+  "AWS id": [(one) => one.id ?? "", (one) => el("td.mono.soft", null, one.id)],
+  Account: [(one) => one.account, (one) => el("td.short", null, one.account)],
+  Region: [(one) => one.region, (one) => el("td.short", null, one.region)],
+  Repairs: [(one) => one.repairs, (one) => el("td.short", null, number(one.repairs))],
+};
+
+function table(resources, order, sortBy) {
+  if (!resources.length) return [empty("No resources.")];
+  const [key] = COLUMNS[order.title];
+  const sorted = [...resources].sort((a, b) => order.sign * ((key(a) > key(b)) - (key(a) < key(b))));
+  const heads = Object.keys(COLUMNS).map((title) =>
+    el("th", {scope: "col", "aria-sort": title === order.title ? (order.sign > 0 ? "ascending" : "descending") : undefined},
+      el("button", {type: "button", "data-key": `sort ${title}`, onclick: () => sortBy(title)}, title)));
+  const body = el("tbody");
+  const more = paged(body, sorted, 100, (one) => el("tr", null, Object.values(COLUMNS).map(([, cell]) => cell(one))));
+  return [el("div.scroll", null, el("table", null, el("thead", null, el("tr", null, heads)), body)), more];
+}
