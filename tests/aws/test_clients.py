@@ -106,6 +106,13 @@ def test_waiting_for_one_accounts_keys_holds_up_no_other(cloud, clients):
     assert still_waiting
 
 
+def test_s3_control_reaches_an_endpoint_that_is_an_address(cloud, clients):
+    client, urls = clients.get("s3control"), []
+    client.meta.events.register_first("before-send", lambda request, **_: urls.append(request.url))
+    client.delete_public_access_block(AccountId=HOME.account)
+    assert urls == [f"{cloud.url}/v20180820/configuration/publicAccessBlock"]
+
+
 def outcome(breaker, failure, place=A, service="ec2"):
     sent = False
     try:

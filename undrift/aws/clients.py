@@ -1,5 +1,6 @@
 """Makes and keeps boto3 clients, one for each account, region and service."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
@@ -17,6 +18,7 @@ from undrift.place import Place
 
 Client = Any
 KEPT = 48  # clients, each of which holds its own connections and certificates
+_ACCOUNT_BEFORE_ADDRESS = re.compile(r"(?<=://)\d{12}\.(?=(\d+(\.\d+){3}|localhost)[:/])")
 
 
 class Clients:
@@ -57,4 +59,12 @@ class Clients:
             user_agent_extra=f"undrift/{__version__}",
         )
         # A session for each account would load every service model again, at tens of megabytes each time.
-        return self.session.client(service, region_name=region, config=config, **(keys.arguments if keys else {}))
+        client = self.session.client(service, region_name=region, config=config, **(keys.arguments if keys else {}))
+        if service == "s3control":
+            client.meta.events.register("before-sign", _without_account)
+        return client
+
+
+def _without_account(request: Any, **_: Any) -> None:
+    """S3 Control puts the account before the endpoint's host, which makes no name of an address or of localhost."""
+    request.url = _ACCOUNT_BEFORE_ADDRESS.sub("", request.url, count=1)

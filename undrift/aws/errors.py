@@ -13,21 +13,25 @@ class Remedy(StrEnum):
 
 
 _THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|ProvisionedThroughputExceeded")
-_UNANSWERED = re.compile(r"(Connection|ConnectionClosed|Timeout)Error|Unavailable")
+_UNANSWERED = re.compile(r"(Connection|ConnectionClosed|Timeout)Error|^(Service)?Unavailable")
 _KEYS_REFUSED = re.compile(r"ExpiredToken|InvalidClientTokenId|UnrecognizedClient|AuthFailure|InvalidAccessKeyId")
 _PASSING = re.compile(
     r"RequestTimeout|RequestExpired|ExpiredToken|ConcurrentModification|ConcurrentAccess|OperationAborted"
-    r"|PriorRequestNotComplete|EntityTemporarilyUnmodifiable|TooManyUpdates|ConflictException"
+    r"|PriorRequestNotComplete|EntityTemporarilyUnmodifiable|TooManyUpdates|ConflictException|PreconditionFailed"
 )
 _WAITS = {
     re.compile(r"QueueDeletedRecently"): 60,
     re.compile(r"Invalid\w*State|Incorrect\w*State|InUse|DependencyViolation|DeleteConflict|OperationNotPermitted"): 30,
 }
 # How services say that something named in the request is not there, which is so for a while after it is created.
-_UNSEEN_CODE = re.compile(r"NotFound|NoSuch|NonExistent|DoesNotExist|InvalidTargetBucketForLogging")
+_UNSEEN_CODE = re.compile(
+    r"NotFound|NoSuch|NonExistent|DoesNotExist|InvalidTargetBucketForLogging"
+    r"|InsufficientS3BucketPolicy|InvalidCloudWatchLogs|CloudWatchLogsDeliveryUnavailable"
+)
 _UNSEEN_TEXT = re.compile(
     r"invalid principal|invalid principals|cannot be assumed|could not be assumed|does not exist"
-    r"|invalid iam instance profile|invalid value for the parameter policy|unsupported principal",
+    r"|invalid iam instance profile|invalid value for the parameter policy|unsupported principal"
+    r"|belong to different networks",
     re.IGNORECASE,
 )
 _EXISTS = re.compile(r"AlreadyExist|\.Duplicate|AlreadyOwnedByYou|QueueNameExists|ResourceExists")
