@@ -64,7 +64,10 @@ class Desired:
         return want.having({field: live.spec.get(field) for field in borrowed}).align(read, live)
 
     def _enforced(self, setup: Collection[str]) -> Resource:
-        spec = self.spec
+        once = self.model.once_restored
+        spec = self.spec.having(
+            {field: once[field] for field in once if field in setup and self.spec.get(field) is None}
+        )
         for path in self.manifest.control.ignore:
             field, _, key = path.partition(".")
             value = spec.get(field)

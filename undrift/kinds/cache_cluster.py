@@ -27,6 +27,7 @@ from undrift.kinds.core import (
     named,
     tag_list,
 )
+from undrift.kinds.core.compare import without_unread
 from undrift.kinds.core.databases import (
     ADD_TAGS,
     REMOVE_TAGS,
@@ -35,8 +36,8 @@ from undrift.kinds.core.databases import (
     Lowered,
     meets_floor,
     numbers,
-    service_role,
 )
+from undrift.kinds.core.dependent import linked_role
 from undrift.kinds.core.recovery import lacking, start_afresh
 
 CACHE = "arn:{partition}:elasticache:*:{account}:*"
@@ -59,7 +60,7 @@ DEFAULTS: Mapping[str, Any] = {
     "snapshotWindow": "",
 }
 MODIFIED = tuple(DEFAULTS)[4:]
-BIRTH = (Grant("elasticache:AddTagsToResource", (CACHE,)), service_role("elasticache"))
+BIRTH = (Grant("elasticache:AddTagsToResource", (CACHE,)), linked_role("elasticache"))
 elasticache = Api(
     "elasticache",
     ids="requestParameters.cacheClusterId",
@@ -126,7 +127,7 @@ class CacheCluster(ArnTagged):
         cluster = reply["CacheClusters"][0]
         id, status = cluster["CacheClusterId"], cluster["CacheClusterStatus"]
         nodes = (node["Endpoint"] for node in cluster.get("CacheNodes", ()) if node.get("Endpoint"))
-        endpoint = cluster.get("ConfigurationEndpoint") or next(nodes, {})
+        endpoint: Reply = cluster.get("ConfigurationEndpoint") or next(nodes, {})
         groups = (group for group in cluster.get("SecurityGroups", ()) if group.get("Status") != "removing")
         flat = {
             **cluster,
@@ -138,10 +139,19 @@ class CacheCluster(ArnTagged):
         values = {field: flat.get(_parameter(field), default) for field, default in DEFAULTS.items()}
         arn = read.place.fill("arn:{partition}:elasticache:{region}:{account}:cluster:{id}", id=id)
         busy = "" if status in AT_REST else status
-        if "tags" in fields and status == "available":  # in any other state, this says that there is no such cluster
+        if (
+            "tags" in fields and status == "available"
+        ):  # in any other state, the call says that there is no such cluster
             values["tags"] = cls.tags_of(read, arn)
-        outputs = {"arn": arn, "host": endpoint.get("Address"), "port": endpoint.get("Port"), "createdAt": _born(cluster)}
-        return Live(id, cls.seen(name=id).having(values), outputs, cluster, busy, empty=cluster["Engine"] == "memcached")
+        outputs = {
+            "arn": arn,
+            "host": endpoint.get("Address"),
+            "port": endpoint.get("Port"),
+            "createdAt": _born(cluster),
+        }
+        return Live(
+            id, cls.seen(name=id).having(values), outputs, cluster, busy, empty=cluster["Engine"] == "memcached"
+        )
 
     @classmethod
     def discover(cls, read: Read) -> Iterable[str]:
@@ -151,7 +161,7 @@ class CacheCluster(ArnTagged):
     def align(self, read: Read, live: Live[Self]) -> Self:
         have = live.spec.engine_version or ""
         later = self.engine_version and meets_floor(live.spec.engine or "", self.engine_version, have)
-        return self.having({"engineVersion": have}) if later else self
+        return without_unread(self.having({"engineVersion": have}) if later else self, live.spec)
 
     def create(self, read: Read, birth: Birth) -> Step:
         return self._creation(birth, self.name)

@@ -179,7 +179,7 @@ class DBInstance(ArnTagged):
             return snapshot
         if not self.db_subnet_group_name and not in_default_vpc(read, snapshot):
             return Refusal(f"It was in {snapshot['VpcId']}. Declare dbSubnetGroupName, so that it is restored there.")
-        # Its secret went with it. Only Oracle's restore makes another; for the rest, the repair that follows does.
+        # Its secret went with it. Only Oracle's restore can make another, so the repair that follows does.
         request = self._request(RESTORED, birth, DBSnapshotIdentifier=snapshot["DBSnapshotIdentifier"])
         return rds.call("RestoreDBInstanceFromDBSnapshot", DBInstanceIdentifier=former.id, **request)
 

@@ -23,7 +23,7 @@ rds = Api(
     delete=[Op("DeleteDBParameterGroup", absent=NO_GROUP)],
     watch=[
         REMOVE_TAGS,
-        Op("CopyDBParameterGroup", "parameters", ids="requestParameters.targetDBParameterGroupIdentifier"),
+        Op("CopyDBParameterGroup", ids="requestParameters.targetDBParameterGroupIdentifier"),
     ],
 )
 

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from undrift.kinds.core import EARLY, FIXED, Api, Birth, Fields, Live, Op, Read, Step, Text, tag_list
-from undrift.kinds.core.databases import ADD_TAGS, RDS, REMOVE_TAGS, TAGS_AT_BIRTH, ArnTagged, Lowered, service_role
+from undrift.kinds.core.databases import ADD_TAGS, RDS, REMOVE_TAGS, TAGS_AT_BIRTH, ArnTagged, Lowered
+from undrift.kinds.core.dependent import linked_role
 from undrift.kinds.core.recovery import lacking
 
 NO_GROUP = ("DBSubnetGroupNotFoundFault",)
@@ -16,7 +17,7 @@ rds = Api(
     on=[RDS],
     gone=NO_GROUP,
     read=["DescribeDBSubnetGroups", "ListTagsForResource"],
-    create=[Op("CreateDBSubnetGroup", needs=(TAGS_AT_BIRTH, service_role("rds")))],
+    create=[Op("CreateDBSubnetGroup", needs=(TAGS_AT_BIRTH, linked_role("rds")))],
     repair=[Op("ModifyDBSubnetGroup", ("description", "subnetIds")), ADD_TAGS],
     delete=[Op("DeleteDBSubnetGroup", absent=NO_GROUP)],
     watch=[REMOVE_TAGS],

@@ -71,7 +71,7 @@ kms = Api(
         Op("TagResource", "tags"),
     ],
     delete=["ScheduleKeyDeletion"],
-    watch=[Op("UntagResource", "tags")],
+    watch=[Op("UntagResource", "tags"), Op("ImportKeyMaterial", "enabled"), Op("DeleteImportedKeyMaterial", "enabled")],
 )
 # A search passes over the keys whose policies keep undrift out.
 search = Api("kms", on=[KEY], read=[Op("ListResourceTags", absent=("AccessDeniedException", "NotFoundException"))])
@@ -193,7 +193,9 @@ class Key(Taggable):
         elif field == "aliases":
             wanted, seen = self.aliases or frozenset(), live.spec.aliases or frozenset()
             for alias in sorted(wanted - seen):
-                yield kms.call("UpdateAlias" if alias in live.raw else "CreateAlias", AliasName=alias, TargetKeyId=live.id)
+                yield kms.call(
+                    "UpdateAlias" if alias in live.raw else "CreateAlias", AliasName=alias, TargetKeyId=live.id
+                )
             yield from (kms.removal("DeleteAlias", AliasName=alias) for alias in sorted(seen - wanted))
         elif not (self.enabled or live.spec.enabled):
             yield Refusal("KMS does not change the rotation of a disabled key. Enable it first.")

@@ -30,7 +30,8 @@ from undrift.kinds.core import (
     read_tags,
     tag_list,
 )
-from undrift.kinds.core.keys import key_use, kms
+from undrift.kinds.core.dependent import key_use
+from undrift.kinds.core.keys import kms
 from undrift.kinds.core.recovery import lacking, start_afresh
 
 PARAMETER = "arn:{partition}:ssm:*:{account}:parameter/*"
@@ -56,7 +57,10 @@ ssm = Api(
         Op("PutParameter", REWRITTEN, needs=key_use("ssm", "Encrypt", "GenerateDataKey")),
         Op("AddTagsToResource", "tags", ids=_tagged),
     ],
-    delete=[Op("DeleteParameter", absent=("ParameterNotFound",)), Op("DeleteParameters", ids="requestParameters.names")],
+    delete=[
+        Op("DeleteParameter", absent=("ParameterNotFound",)),
+        Op("DeleteParameters", ids="requestParameters.names"),
+    ],
     watch=[Op("RemoveTagsFromResource", "tags", ids=_tagged)],
 )
 

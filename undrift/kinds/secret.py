@@ -31,7 +31,8 @@ from undrift.kinds.core import (
     read_tags,
     tag_list,
 )
-from undrift.kinds.core.keys import key_use, kms
+from undrift.kinds.core.dependent import key_use
+from undrift.kinds.core.keys import kms
 from undrift.kinds.core.recovery import start_afresh
 from undrift.kinds.core.settings import Settings, resource_policy
 

@@ -26,6 +26,7 @@ from undrift.kinds.core import (
     read_tags,
     tag_list,
 )
+from undrift.kinds.core.compare import without_unread
 from undrift.kinds.core.keys import kms
 from undrift.kinds.core.recovery import lacking, protected_by, start_afresh
 from undrift.kinds.core.table_api import (
@@ -106,7 +107,9 @@ class Table(Taggable):
         indexes = [*(self.local_secondary_indexes or ()), *(self.global_secondary_indexes or ())]
         if len({index.index_name for index in indexes}) < len(indexes):
             raise ValueError("two indexes have the same indexName")
-        keys = {part.attribute_name for key in (self.key_schema, *(i.key_schema for i in indexes)) for part in key or ()}
+        keys = {
+            part.attribute_name for key in (self.key_schema, *(i.key_schema for i in indexes)) for part in key or ()
+        }
         if undefined := keys - {one.attribute_name for one in self.attribute_definitions or ()}:
             raise ValueError(f"a key uses {min(undefined)}: add it to attributeDefinitions")
         return self
@@ -121,7 +124,11 @@ class Table(Taggable):
         table = read(dynamodb.call("DescribeTable", TableName=id))["Table"]
         arn, status, values = table["TableArn"], table["TableStatus"], values_of(table)
         streams = values["streamSpecification"].stream_enabled
-        outputs = {"arn": arn, "tableId": table.get("TableId"), "streamArn": table["LatestStreamArn"] if streams else None}
+        outputs = {
+            "arn": arn,
+            "tableId": table.get("TableId"),
+            "streamArn": table["LatestStreamArn"] if streams else None,
+        }
         busy = status.lower() if status in ("CREATING", "UPDATING", "DELETING") else ""
         if status in ("CREATING", "DELETING"):  # the other reads would fail, or say that it is not there
             return Live(table["TableName"], cls.seen().having(values), outputs, busy=busy)
@@ -141,7 +148,7 @@ class Table(Taggable):
         return list(read(dynamodb.call("ListTables"))["TableNames"])
 
     def align(self, read: Read, live: Live[Self]) -> Self:
-        return super().align(read, live).having(Capacity(self, live, read).aligned())
+        return without_unread(super().align(read, live).having(Capacity(self, live, read).aligned()), live.spec)
 
     def create(self, read: Read, birth: Birth) -> Step:
         units = None if self.billing_mode == ON_DEMAND else (self.provisioned_throughput or Throughput()).request()

@@ -62,5 +62,7 @@ READINGS = [
         0,
         {"engine": "memcached", "port": 11211, "numCacheNodes": 2, "cacheParameterGroupName": "default.memcached1.6"},
     ),
-    Reading("elasticache.DescribeCacheClusters", 1, {"securityGroupIds": ["sg-7a3fcb13"], "snapshotWindow": "01:00-02:00"}),
+    Reading(
+        "elasticache.DescribeCacheClusters", 1, {"securityGroupIds": ["sg-7a3fcb13"], "snapshotWindow": "01:00-02:00"}
+    ),
 ]

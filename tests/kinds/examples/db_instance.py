@@ -45,7 +45,6 @@ spec:
   enablePerformanceInsights: true
   tags: {team: shop}
 """
-BY_HAND = {}  # ids that `prepare` makes
 ELSEWHERE = {
     "allocatedStorage": "nobody can lower it",
     "engineVersion": "nobody can lower it",
@@ -55,6 +54,8 @@ ELSEWHERE = {
     "RestoreDBInstanceFromS3": "the name is taken",
     "RestoreDBInstanceToPointInTime": "the name is taken",
     "SwitchoverBlueGreenDeployment": "it replaces the instance",
+    "DeleteBlueGreenDeployment": "it deletes the instance",
+    "ApplyPendingMaintenanceAction": "only AWS can offer one",
 }
 
 
@@ -65,18 +66,21 @@ def prepare(client):
     for name in ("tuned", "lax"):
         rds.create_db_parameter_group(DBParameterGroupName=name, DBParameterGroupFamily="postgres16", Description=name)
     kms.create_alias(AliasName="alias/data", TargetKeyId=kms.create_key()["KeyMetadata"]["KeyId"])
-    BY_HAND["group"] = ec2.create_security_group(GroupName="open", Description="Open")["GroupId"]
 
 
 def drifts(it):
     def modify(field, **params):
         return Drift(field, "rds:ModifyDBInstance", {"DBInstanceIdentifier": it["id"], **params})
 
+    def to_another_group(client):
+        group = client("ec2").create_security_group(GroupName="open", Description="Open")["GroupId"]
+        return {"DBInstanceIdentifier": it["id"], "VpcSecurityGroupIds": [group]}
+
     return [
         modify("dbInstanceClass", DBInstanceClass="db.r7g.16xlarge"),
         modify("manageMasterUserPassword", ManageMasterUserPassword=False, MasterUserPassword="not-a-real-one"),
         modify("enableIAMDatabaseAuthentication", EnableIAMDatabaseAuthentication=False, ApplyImmediately=True),
-        modify("vpcSecurityGroupIds", VpcSecurityGroupIds=[BY_HAND.get("group")]),
+        Drift("vpcSecurityGroupIds", "rds:ModifyDBInstance", to_another_group),
         modify("publiclyAccessible", PubliclyAccessible=True),
         modify("port", DBPortNumber=5433),
         modify("multiAZ", MultiAZ=False, ApplyImmediately=True),

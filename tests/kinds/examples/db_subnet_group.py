@@ -3,27 +3,35 @@ from tests.kinds.example import Drift, Reading
 TYPE = "AWS::RDS::DBSubnetGroup"
 MANIFESTS = """
 apiVersion: undrift/v1
+kind: Vpc
+metadata: {name: main}
+spec: {cidrBlock: 10.0.0.0/16}
+---
+apiVersion: undrift/v1
+kind: Subnet
+metadata: {name: a}
+spec: {vpcId: "${Vpc.main.id}", cidrBlock: 10.0.0.0/24, availabilityZone: us-east-1a}
+---
+apiVersion: undrift/v1
+kind: Subnet
+metadata: {name: b}
+spec: {vpcId: "${Vpc.main.id}", cidrBlock: 10.0.1.0/24, availabilityZone: us-east-1b}
+---
+apiVersion: undrift/v1
+kind: Subnet
+metadata: {name: c}
+spec: {vpcId: "${Vpc.main.id}", cidrBlock: 10.0.2.0/24, availabilityZone: us-east-1c}
+---
+apiVersion: undrift/v1
 kind: DBSubnetGroup
 metadata: {name: subject}
 control: {onRemove: delete}
 spec:
   name: private
   description: No route to the internet
-  subnetIds: [subnet-0000000a, subnet-0000000b]
+  subnetIds: ["${Subnet.a.id}", "${Subnet.b.id}"]
   tags: {team: shop}
 """
-SUBNETS = ["subnet-0000000a", "subnet-0000000b", "subnet-0000000c"]
-
-
-def prepare(client):
-    """Gives three of the default VPC's subnets ids that a manifest can know."""
-    from moto.ec2.models import ec2_backends
-
-    client("ec2").describe_subnets()
-    zones = ec2_backends["123456789012"]["us-east-1"].subnets
-    for id, zone in zip(SUBNETS, zones.values(), strict=False):
-        _, subnet = zone.popitem()
-        subnet.id, zone[id] = id, subnet
 
 
 def tag_drifts(service, it):
@@ -35,12 +43,17 @@ def tag_drifts(service, it):
 
 
 def drifts(it):
-    def modify(field, **params):
-        return Drift(field, "rds:ModifyDBSubnetGroup", {"DBSubnetGroupName": it["id"], **params})
+    def modify(field, zones, **params):
+        def request(client):
+            subnets = client("ec2").describe_subnets(Filters=[{"Name": "vpc-id", "Values": [it["vpcId"]]}])["Subnets"]
+            ids = [subnet["SubnetId"] for subnet in subnets if subnet["AvailabilityZone"][-1] in zones]
+            return {"DBSubnetGroupName": it["id"], "SubnetIds": ids, **params}
+
+        return Drift(field, "rds:ModifyDBSubnetGroup", request)
 
     return [
-        modify("description", DBSubnetGroupDescription="Other", SubnetIds=SUBNETS[:2]),
-        modify("subnetIds", SubnetIds=SUBNETS[1:]),
+        modify("description", "ab", DBSubnetGroupDescription="Other"),
+        modify("subnetIds", "bc"),
         *tag_drifts("rds", it),
     ]
 

@@ -20,11 +20,10 @@ spec:
   aliases: [alias/shop, alias/orders]
   tags: {team: shop}
 """
-BY_HAND = {}  # ids that `prepare` makes
 
 
-def prepare(client):
-    BY_HAND["key"] = client("kms").create_key()["KeyMetadata"]["KeyId"]
+def to_another_key(client):
+    return {"AliasName": "alias/shop", "TargetKeyId": client("kms").create_key()["KeyMetadata"]["KeyId"]}
 
 
 def drifts(it):
@@ -38,14 +37,18 @@ def drifts(it):
         on("enableKeyRotation", "DisableKeyRotation"),
         on("rotationPeriodInDays", "EnableKeyRotation", RotationPeriodInDays=2560),
         Drift("aliases", "kms:CreateAlias", {"AliasName": "alias/rogue", "TargetKeyId": it["id"]}),
-        Drift("aliases", "kms:UpdateAlias", {"AliasName": "alias/shop", "TargetKeyId": BY_HAND.get("key")}),
+        Drift("aliases", "kms:UpdateAlias", to_another_key),
         Drift("aliases", "kms:DeleteAlias", {"AliasName": "alias/orders"}),
         on("tags", "TagResource", Tags=[{"TagKey": "team", "TagValue": "other"}]),
         on("tags", "UntagResource", TagKeys=["team"]),
     ]
 
 
-ELSEWHERE = {"EnableKey": "the subject is declared enabled"}
+ELSEWHERE = {
+    "EnableKey": "the subject is declared enabled",
+    "ImportKeyMaterial": "KMS made the subject's material",
+    "DeleteImportedKeyMaterial": "KMS made the subject's material",
+}
 REPLIES = {
     "DescribeKey": {"KeyMetadata": {"KeyId": "subject", "Arn": "arn", "Enabled": True}},
     "GetKeyPolicy": {"Policy": allow("kms:*", Principal="*", Resource="*")},

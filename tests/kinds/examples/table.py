@@ -33,10 +33,15 @@ spec:
   pointInTimeRecoveryEnabled: true
   policy:
     Version: "2012-10-17"
-    Statement: [{Effect: Allow, Principal: {AWS: "${account}"}, Action: dynamodb:GetItem, Resource: "${Table.subject.arn}"}]
+    Statement:
+      - {Effect: Allow, Principal: {AWS: "${account}"}, Action: dynamodb:GetItem, Resource: "${Table.subject.arn}"}
   tags: {team: shop}
 """
-ELSEWHERE = {"RestoreTableToPointInTime": "the name is taken", "ImportTable": "the name is taken"}
+ELSEWHERE = {
+    "RestoreTableToPointInTime": "the name is taken",
+    "ImportTable": "the name is taken",
+    "UpdateGlobalTableSettings": "the subject is not global",
+}
 UNITS = {"ReadCapacityUnits": 50, "WriteCapacityUnits": 50}
 
 

@@ -33,7 +33,7 @@ def with_marks(look: Look, want: Resource, live: Live[Any]) -> Resource:
     """After a move, the address in the tags of a resource that undrift created has to follow."""
     if not _moved(look) or not look.status.binding:
         return want
-    if live.spec.tags.get(ADDRESS_TAG) == look.address:
+    if (live.spec.tags or {}).get(ADDRESS_TAG) == look.address:
         look.status.binding.marked = look.address
         return want
     if "tags" not in look.status.setup:

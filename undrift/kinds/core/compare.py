@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from undrift.kinds.core.policy import Policy
 from undrift.kinds.core.resource import Resource
 from undrift.kinds.core.traits import ACCESS, KEYED, Satisfied
 from undrift.kinds.core.values import Part, dump
+
+R = TypeVar("R", bound=Resource)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Change:
 
 def compare(want: Resource, have: Resource) -> list[Change]:
     return list(_changes(want, have))
+
+
+def without_unread(want: R, have: Resource) -> R:
+    """For `align`, where AWS answers some reads only once it has finished its work: unreadable is not drift."""
+    return want.having({field: None for field in want.managed() if have.get(field) is None})
 
 
 def _changes(want: Resource, have: Resource) -> Iterator[Change]:

@@ -1,4 +1,4 @@
-"""What RDS's and ElastiCache's kinds share: names, tags, versions and dependent permissions."""
+"""What RDS's and ElastiCache's kinds share: names, tags and versions."""
 
 import re
 from collections.abc import Mapping
@@ -40,12 +40,6 @@ class ArnTagged(Taggable):
     @classmethod
     def tag(cls, live: Live[Self], tags: Mapping[str, str]) -> Call:
         return cls.apis[0].call("AddTagsToResource", ResourceName=live.outputs["arn"], Tags=tag_list(tags))
-
-
-def service_role(service: str) -> Grant:
-    """The first create in an account makes the service's own role, with the caller's permissions."""
-    role = f"arn:{{partition}}:iam::{{account}}:role/aws-service-role/{service}.amazonaws.com/*"
-    return Grant("iam:CreateServiceLinkedRole", (role,))
 
 
 def numbers(version: str) -> tuple[int, ...]:

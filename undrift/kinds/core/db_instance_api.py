@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from undrift.kinds.core.api import Api, Grant, Op, Record, Reply, named
-from undrift.kinds.core.databases import ADD_TAGS, RDS, REMOVE_TAGS, TAGS_AT_BIRTH, service_role
-from undrift.kinds.core.keys import KeyRef, key_use
+from undrift.kinds.core.databases import ADD_TAGS, RDS, REMOVE_TAGS, TAGS_AT_BIRTH
+from undrift.kinds.core.dependent import key_use, linked_role
+from undrift.kinds.core.keys import KeyRef
 from undrift.kinds.core.tags import read_tags
 
 # For each plain field: its name in requests, and what a reply that leaves it out means.
@@ -53,7 +54,8 @@ _SECRET = tuple(
     Grant(f"secretsmanager:{action}", ("arn:{partition}:secretsmanager:*:{account}:secret:rds!*",))
     for action in ("CreateSecret", "TagResource")
 )
-_BIRTH = (TAGS_AT_BIRTH, service_role("rds"), *_KEYS, *_SECRET)
+_BIRTH = (TAGS_AT_BIRTH, linked_role("rds"), *_KEYS, *_SECRET)
+_MAINTAINED = "requestParameters.resourceIdentifier"
 _NEW_ID = "DBInstance.DBInstanceIdentifier"
 
 
@@ -68,7 +70,6 @@ def _modified(record: Record) -> Iterable[str]:
     return ["*"] if renames else named(_MODIFIED)(record)
 
 
-_ALL = tuple(dict.fromkeys(_MODIFIED.values()))
 rds = Api(
     "rds",
     ids="requestParameters.dBInstanceIdentifier",
@@ -90,10 +91,13 @@ rds = Api(
         REMOVE_TAGS,
         Op("PromoteReadReplica", ("backupRetentionPeriod", "preferredBackupWindow")),
         Op("StartDBInstance", named(_MODIFIED)),  # writes nothing, but lets the repairs that it held up go on
-        Op("CreateDBInstanceReadReplica", _ALL),
-        Op("RestoreDBInstanceFromS3", _ALL),
-        Op("RestoreDBInstanceToPointInTime", _ALL, ids="requestParameters.targetDBInstanceIdentifier"),
-        Op("SwitchoverBlueGreenDeployment", _ALL),  # another instance takes the name; the event names neither
+        Op("CreateDBInstanceReadReplica"),
+        Op("RestoreDBInstanceFromS3"),
+        Op("RestoreDBInstanceToPointInTime", ids="requestParameters.targetDBInstanceIdentifier"),
+        Op("ApplyPendingMaintenanceAction", ("engineVersion", "caCertificateIdentifier"), ids=_MAINTAINED),
+        # These rename or delete instances, and their events name none.
+        Op("SwitchoverBlueGreenDeployment"),
+        Op("DeleteBlueGreenDeployment"),
     ],
 )
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
-from undrift.kinds.core.api import Api, Grant, Op, Read
+from undrift.kinds.core.api import Api, Op, Read
 
 # A kind with a KeyRef field lists this among its `apis`.
 kms = Api(
@@ -39,9 +39,3 @@ def _key_arn(spelling: str, read: Read) -> str:
     if spelling.startswith("arn:"):
         return spelling
     return read.place.fill("arn:{partition}:kms:{region}:{account}:key/{id}", id=spelling)
-
-
-def key_use(service: str, *actions: str) -> tuple[Grant, ...]:
-    """What a service does with a customer's key in the caller's name. The caller cannot do it directly."""
-    via = {"StringLike": {"kms:ViaService": f"{service}.*"}}
-    return tuple(Grant(f"kms:{action}", kms.on, via) for action in actions)

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from undrift.kinds.core.api import Api, Grant, Op, Read, Record, Reply, named
-from undrift.kinds.core.keys import KeyRef, key_use
+from undrift.kinds.core.dependent import key_use
+from undrift.kinds.core.keys import KeyRef
 from undrift.kinds.core.settings import Setting, Settings, resource_policy
 from undrift.kinds.core.table_parts import Attribute, GlobalIndex, LocalIndex, Stream, Throughput, TimeToLive, key_of
 
@@ -21,6 +22,7 @@ _UPDATED = {
     "TableClass": "tableClass",
     "DeletionProtectionEnabled": "deletionProtectionEnabled",
 }
+_GLOBAL = ("billingMode", "provisionedThroughput", "globalSecondaryIndexes", "tableClass")
 _KEYS = key_use("dynamodb", "CreateGrant", "Decrypt")
 _TAGS = Grant("dynamodb:TagResource", (TABLE,))
 # A restore is checked for these on the new table. It names no item, and the condition keeps out calls that do.
@@ -100,8 +102,9 @@ dynamodb = Api(
     delete=[Op("CreateBackup", routed=False), Op("DeleteTable", absent=("ResourceNotFoundException",))],
     watch=[
         Op("UntagResource", "tags"),
-        Op("RestoreTableToPointInTime", tuple(_UPDATED.values())),
-        Op("ImportTable", tuple(_UPDATED.values())),
+        Op("RestoreTableToPointInTime"),
+        Op("ImportTable"),
+        Op("UpdateGlobalTableSettings", _GLOBAL, ids="requestParameters.globalTableName"),
     ],
 )
 autoscaling = Api("application-autoscaling", read=["DescribeScalableTargets"])
@@ -129,7 +132,9 @@ def values_of(table: Reply) -> dict[str, Any]:
         "streamSpecification": Stream.seen(
             stream_enabled=streams, stream_view_type=stream["StreamViewType"] if streams else None
         ),
-        "kmsMasterKeyId": KeyRef("" if encryption.get("Status") == "DISABLED" else encryption.get("KMSMasterKeyArn", "")),
+        "kmsMasterKeyId": KeyRef(
+            "" if encryption.get("Status") == "DISABLED" else encryption.get("KMSMasterKeyArn", "")
+        ),
         "tableClass": table.get("TableClassSummary", {}).get("TableClass", "STANDARD"),
         "deletionProtectionEnabled": table.get("DeletionProtectionEnabled", False),
     }

@@ -48,7 +48,10 @@ def take_class_and_key(call: Call) -> Reply:
         table.billing_mode, table.sse_specification = backup.table.billing_mode, backup.table.sse_specification
     table.table_class = params.get("TableClass", table.table_class)
     if encryption := params.get("SSESpecification") or params.get("SSESpecificationOverride"):
-        table.sse_specification = encryption.get("Enabled") and {"Enabled": True, "KMSMasterKeyId": _arn(call, encryption)}
+        table.sse_specification = encryption.get("Enabled") and {
+            "Enabled": True,
+            "KMSMasterKeyId": _arn(call, encryption),
+        }
     return dict(table.describe())
 
 

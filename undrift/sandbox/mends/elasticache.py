@@ -18,7 +18,9 @@ def _derive(cluster: Any) -> None:
     """What a description holds in another shape than the request."""
     host = f"{cluster.cache_cluster_id}.sandbox.{{}}.cache.amazonaws.com"
     ids = [f"{number + 1:04}" for number in range(getattr(cluster, "num_cache_nodes", 1))]
-    cluster.cache_nodes = [{"CacheNodeId": id, "Endpoint": {"Address": host.format(id), "Port": cluster.port}} for id in ids]
+    cluster.cache_nodes = [
+        {"CacheNodeId": id, "Endpoint": {"Address": host.format(id), "Port": cluster.port}} for id in ids
+    ]
     if cluster.engine == "memcached":
         cluster.configuration_endpoint = {"Address": host.format("cfg"), "Port": cluster.port}
     cluster.security_groups = [{"SecurityGroupId": id, "Status": "active"} for id in cluster.security_group_ids]

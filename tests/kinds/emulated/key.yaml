@@ -1,0 +1,2 @@
+policy: No emulator refuses a policy that would lock undrift out.
+rotationPeriodInDays: The period is kept only by the sandbox's own model of KMS.

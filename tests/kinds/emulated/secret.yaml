@@ -1,0 +1,1 @@
+kmsKeyId: The emulator encrypts nothing, so the permissions on the key were not exercised.

@@ -1,0 +1,54 @@
+Snapshots, which are read only when a cluster has to be restored:
+  - CopyServerlessCacheSnapshot
+  - CopySnapshot
+  - CreateServerlessCacheSnapshot
+  - CreateSnapshot
+  - DeleteServerlessCacheSnapshot
+  - DeleteSnapshot
+  - ExportServerlessCacheSnapshot
+Replication groups, which are no kind; a member's settings are its group's:
+  - CompleteMigration
+  - CreateGlobalReplicationGroup
+  - CreateReplicationGroup
+  - DecreaseNodeGroupsInGlobalReplicationGroup
+  - DecreaseReplicaCount
+  - DeleteGlobalReplicationGroup
+  - DeleteReplicationGroup
+  - DisassociateGlobalReplicationGroup
+  - FailoverGlobalReplicationGroup
+  - IncreaseNodeGroupsInGlobalReplicationGroup
+  - IncreaseReplicaCount
+  - ModifyGlobalReplicationGroup
+  - ModifyReplicationGroup
+  - ModifyReplicationGroupShardConfiguration
+  - PrepareMigration
+  - RebalanceSlotsInGlobalReplicationGroup
+  - StartMigration
+  - StopMigration
+Serverless caches, users and groups, which are no kind:
+  - AuthorizeCacheSecurityGroupIngress
+  - CreateCacheParameterGroup
+  - CreateCacheSecurityGroup
+  - CreateCacheSubnetGroup
+  - CreateServerlessCache
+  - CreateUser
+  - CreateUserGroup
+  - DeleteCacheParameterGroup
+  - DeleteCacheSecurityGroup
+  - DeleteCacheSubnetGroup
+  - DeleteServerlessCache
+  - DeleteUser
+  - DeleteUserGroup
+  - ModifyCacheParameterGroup
+  - ModifyCacheSubnetGroup
+  - ModifyServerlessCache
+  - ModifyUser
+  - ModifyUserGroup
+  - ResetCacheParameterGroup
+  - RevokeCacheSecurityGroupIngress
+Patches and reboots, which lower no version and change no other field:
+  - BatchApplyUpdateAction
+  - BatchStopUpdateAction
+  - RebootCacheCluster
+Billing:
+  - PurchaseReservedCacheNodesOffering

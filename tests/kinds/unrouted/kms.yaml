@@ -1,0 +1,30 @@
+They use a key, and do not change it:
+  - Decapsulate
+  - Decrypt
+  - DeriveSharedSecret
+  - Encapsulate
+  - Encrypt
+  - GenerateDataKey
+  - GenerateDataKeyPair
+  - GenerateDataKeyPairWithoutPlaintext
+  - GenerateDataKeyWithoutPlaintext
+  - GenerateMac
+  - GenerateRandom
+  - ReEncrypt
+  - Sign
+  - Verify
+  - VerifyMac
+Grants, which AWS's services make and retire all day, are left alone:
+  - CreateGrant
+  - RetireGrant
+  - RevokeGrant
+Key stores are no kind:
+  - ConnectCustomKeyStore
+  - CreateCustomKeyStore
+  - DeleteCustomKeyStore
+  - DisconnectCustomKeyStore
+  - UpdateCustomKeyStore
+They change a key, but none of its fields; a new replica has a CreateKey event in its own region:
+  - ReplicateKey
+  - RotateKeyOnDemand
+  - UpdatePrimaryRegion
