@@ -7,10 +7,10 @@ from aws_cdk.aws_cloudwatch import CfnAlarm, CfnDashboard
 from aws_cdk.aws_sns import CfnTopic, CfnTopicPolicy
 from constructs import Construct
 
-from undrift.blueprint.alarms import Metric, alarms, own_metric, queue_metric
+from undrift.blueprint.alarms import alarms, graphs
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.quotas import document
-from undrift.deployment import Deployment, Function, Lane
+from undrift.deployment import Deployment
 
 
 def add_topic(scope: Construct, deployment: Deployment) -> CfnTopic:
@@ -62,29 +62,8 @@ class Monitoring(Construct):
 
 
 def _widgets(deployment: Deployment, alarm_arns: list[str]) -> list[dict[str, Any]]:
-    def own(name: str, statistic: str = "Maximum") -> Metric:
-        return own_metric(deployment, name, statistic)
-
-    age = "ApproximateAgeOfOldestMessage"
-    graphs = {
-        "Events and repairs": {name: own(name, "Sum") for name in ("Events", "Repairs")},
-        "Seconds from change to repair": {stat: own("SecondsToRepair", stat) for stat in ("p50", "p95", "Maximum")},
-        "Resources not in sync": {name: own(name) for name in ("Drifted", "Blocked")},
-        "Seconds since the last sweep": {"Seconds": own("SecondsSinceSweep")},
-        "Oldest message, in seconds": {
-            str(lane): queue_metric(deployment, lane, age) for lane in Lane if lane is not Lane.DEAD
-        },
-        "Failures": {
-            "dead letters": queue_metric(deployment, Lane.DEAD),
-            "notices": own("NoticeFailures", "Sum"),
-            **{
-                str(f): Metric("AWS/Lambda", "Errors", ("FunctionName", deployment.function(f)), "Sum")
-                for f in Function
-            },
-        },
-    }
     widgets = [{"type": "alarm", "width": 24, "height": 3, "properties": {"title": "Alarms", "alarms": alarm_arns}}]
-    for title, lines in graphs.items():
+    for title, lines in graphs(deployment).items():
         metrics = [
             [m.namespace, m.name, *m.dimension, {"stat": m.statistic, "label": label}] for label, m in lines.items()
         ]

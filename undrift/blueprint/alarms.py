@@ -1,8 +1,8 @@
-"""The alarms: what each watches, and what a person should do about it."""
+"""What is watched: the alarms, each with what a person should do about it, and the dashboard's graphs."""
 
 from dataclasses import dataclass
 
-from undrift.deployment import METRICS_NAMESPACE, Deployment, Lane
+from undrift.deployment import METRICS_NAMESPACE, Deployment, Function, Lane
 
 
 @dataclass(frozen=True)
@@ -60,4 +60,30 @@ def alarms(deployment: Deployment) -> dict[str, Alarm]:
             own_metric(deployment, "CanaryOverdue"),
             "A test write never came back as an event, so drift waits for the sweep. Run `undrift doctor`.",
         ),
+    }
+
+
+def graphs(deployment: Deployment) -> dict[str, dict[str, Metric]]:
+    """By title, and then by the label of each line."""
+
+    def own(name: str, statistic: str = "Maximum") -> Metric:
+        return own_metric(deployment, name, statistic)
+
+    age = "ApproximateAgeOfOldestMessage"
+    return {
+        "Events and repairs": {name: own(name, "Sum") for name in ("Events", "Repairs")},
+        "Seconds from change to repair": {stat: own("SecondsToRepair", stat) for stat in ("p50", "p95", "Maximum")},
+        "Resources not in sync": {name: own(name) for name in ("Drifted", "Blocked")},
+        "Seconds since the last sweep": {"Seconds": own("SecondsSinceSweep")},
+        "Oldest message, in seconds": {
+            str(lane): queue_metric(deployment, lane, age) for lane in Lane if lane is not Lane.DEAD
+        },
+        "Failures": {
+            "dead letters": queue_metric(deployment, Lane.DEAD),
+            "notices": own("NoticeFailures", "Sum"),
+            **{
+                str(f): Metric("AWS/Lambda", "Errors", ("FunctionName", deployment.function(f)), "Sum")
+                for f in Function
+            },
+        },
     }

@@ -27,6 +27,8 @@ Selectors = Annotated[
     Argument(metavar="SELECTOR", help="An address, a glob over addresses, an AWS id or an ARN.", show_default=False),
 ]
 Labels = Annotated[list[str] | None, Option("--label", "-l", metavar="KEY=VALUE", help="Only those with this label.")]
+InAccount = Annotated[str | None, Option("--in-account", metavar="ID", help="Only this account's.")]
+InRegion = Annotated[str | None, Option("--in-region", metavar="NAME", help="Only this region's.")]
 Source = Annotated[str, Option("--source", metavar="NAME", help="The source that this desired state belongs to.")]
 Prune = Annotated[bool, Option("--prune", help="Remove what the source holds and these files lack, as a folder does.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]

@@ -14,6 +14,7 @@ from undrift.sandbox.call import Call
 from undrift.sandbox.cloud import Cloud
 from undrift.sandbox.loopback import HOME, environment
 from undrift.sandbox.sandbox import Sandbox
+from undrift.sandbox.wiring import wire
 from undrift.store.history import Action, Entry
 from undrift.store.layout import PARTITION_KEY, Family
 
@@ -25,6 +26,8 @@ def serve(port: int, events: bool = True) -> None:
     with _until_stopped(), Cloud(port) as cloud, quiet():
         sandbox = Sandbox(cloud, events=events)
         _warm_up(cloud)
+        wire(sandbox)
+        sandbox.tick()  # so that `doctor` finds signs of life at once
         cloud.after.append(partial(_tell, deque(maxlen=1000)))
         sandbox.on_fault.append(lambda fault: _say(fault.summary, fault.detail.strip().rpartition("\n")[2][:200]))
         with sandbox.running():

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from undrift.cli import connection, output, standings
-from undrift.cli.options import Format, Labels, Output, Selectors, selection
+from undrift.cli.options import Format, InAccount, InRegion, Labels, Output, Selectors, selection
 from undrift.durations import stamp
 from undrift.engine.overview import overview, select
 
@@ -14,8 +14,8 @@ def command(
     selectors: Selectors = None,
     labels: Labels = None,
     source: Annotated[str | None, Option(metavar="NAME", help="Only this source's.")] = None,
-    account: Annotated[str | None, Option("--in-account", metavar="ID", help="Only this account's.")] = None,
-    region: Annotated[str | None, Option("--in-region", metavar="NAME", help="Only this region's.")] = None,
+    account: InAccount = None,
+    region: InRegion = None,
     format: Output = Format.TEXT,
 ) -> int:
     """Show how each managed resource stands, and what it depends on."""

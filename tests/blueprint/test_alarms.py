@@ -1,0 +1,98 @@
+"""The alarms and the dashboard, held against the metrics that the handlers emit."""
+
+import json
+
+import pytest
+
+from tests.cli.shop import ORDERS, QUEUE, set_timeout
+from tests.world import World
+from undrift.blueprint.alarms import alarms, graphs
+from undrift.deployment import METRICS_NAMESPACE, Function, Lane
+
+
+@pytest.fixture
+def world(cloud):
+    return World(cloud, kinds=("Queue",))
+
+
+@pytest.fixture
+def emitted(capsys):
+    """Each call gives the values since the last one, by namespace, name and dimension, as CloudWatch reads them."""
+
+    def read():
+        values = {}
+        for line in (json.loads(line) for line in capsys.readouterr().out.splitlines() if line.startswith('{"_aws"')):
+            (directive,) = line["_aws"]["CloudWatchMetrics"]
+            ((dimension,),) = directive["Dimensions"]
+            for metric in directive["Metrics"]:
+                values[directive["Namespace"], metric["Name"], (dimension, line[dimension])] = line[metric["Name"]]
+        return values
+
+    return read
+
+
+def key(metric):
+    return metric.namespace, metric.name, metric.dimension
+
+
+@pytest.fixture
+def ringing(world, emitted):
+    """Ticks after so many seconds, and gives the alarms that its metrics would ring."""
+
+    def after(seconds):
+        world.advance(seconds)
+        values = emitted()
+        return {
+            name
+            for name, alarm in alarms(world.deployment).items()
+            if alarm.metric.namespace == METRICS_NAMESPACE
+            and (max(values[key(alarm.metric)]) >= alarm.threshold) != alarm.on_silence
+        }
+
+    return after
+
+
+def test_every_metric_that_is_watched_is_emitted_and_every_one_emitted_is_watched(world, emitted):
+    world.apply(QUEUE)
+    world.settle()
+    world.cloud.fail("sns", "Publish", "AccessDenied", status=403)
+    set_timeout(world, 5)
+    world.advance(1)
+
+    deployment = world.deployment
+    watched = {key(alarm.metric) for alarm in alarms(deployment).values()}
+    watched |= {key(metric) for lines in graphs(deployment).values() for metric in lines.values()}
+    assert {one for one in watched if one[0] == METRICS_NAMESPACE} == emitted().keys()
+    parts = {*map(deployment.queue, Lane), *map(deployment.function, Function)}
+    assert {dimension[1] for namespace, _, dimension in watched if namespace != METRICS_NAMESPACE} == parts
+
+
+def test_the_canary_rings_after_two_lost_events_and_clears_when_one_comes_back(world, ringing):
+    def after(seconds):
+        return ringing(seconds) - {"sweep-stopped"}
+
+    assert after(0) == set()
+    assert world.runtime.store.pulse.heartbeat().canary_seen == world.clock.now
+    world.events = False
+    assert [after(900), after(900), after(360)] == [set(), set(), {"events-stopped"}]
+    world.events = True
+    assert [after(540), after(60)] == [{"events-stopped"}, set()]
+
+
+def test_a_late_sweep_a_resource_that_needs_a_person_and_the_brake_each_ring_their_alarm(world, ringing):
+    world.apply(QUEUE)
+    world.settle()
+    assert [ringing(0), ringing(1800)] == [set(), {"sweep-stopped"}]
+
+    set_timeout(world, 5)
+    world.cloud.fail("sqs", "SetQueueAttributes", "AccessDenied", status=403, times=2)
+    world.drain()
+    world.sweep()
+    ringing(60)  # this tick closes the sweep, and the next reports its count
+    assert (ringing(60), world.item(ORDERS).status.state) == ({"blocked"}, "Blocked")
+
+    world.sweep()
+    ringing(60)  # this tick closes the sweep, and the next reports its count
+    store = world.runtime.store
+    store.table.write(store.guards.engaging(world.clock.now))
+    assert ringing(60) == {"brake"}

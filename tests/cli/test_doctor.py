@@ -1,0 +1,33 @@
+"""`undrift doctor`: what it prints, and its exit code."""
+
+import pytest
+
+from tests.world import World
+from undrift.sandbox.wiring import wire
+
+
+@pytest.fixture
+def world(cloud):
+    return World(cloud, kinds=("Queue",))
+
+
+def test_a_warning_passes_and_a_failure_exits_1_with_its_mend(cli, world):
+    wire(world.sandbox)
+    world.advance(0)
+    ran = cli("doctor")
+    assert (ran.code, ran.out.splitlines()[-1].startswith("Healthy: 1 warning, ")) == (0, True)
+
+    world.client("events").disable_rule(Name="undrift-sqs")
+    ran = cli("doctor", "--output", "json")
+
+    assert (ran.code, ran.json["healthy"]) == (1, False)
+    assert [one for one in ran.json["checks"] if one["result"] == "failed"] == [
+        {
+            "check": "rules",
+            "result": "failed",
+            "account": "123456789012",
+            "region": "us-east-1",
+            "message": "The rule undrift-sqs is disabled.",
+            "mend": "Run `aws events enable-rule --name undrift-sqs --event-bus-name default --region us-east-1`.",
+        }
+    ]

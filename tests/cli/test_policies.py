@@ -1,0 +1,71 @@
+"""The viewer, on-call and deployer policies allow exactly their commands, by the sandbox's permission checker."""
+
+from types import SimpleNamespace
+
+from tests.cli.shop import ORDERS, QUEUE, set_timeout
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.people import Person, person_statements
+from undrift.cli import connection
+from undrift.deployment import Deployment
+from undrift.sandbox.loopback import HOME
+from undrift.sandbox.permissions import Need, granted, needs
+from undrift.sandbox.wiring import wire
+from undrift.store.layout import Family
+
+VIEWER, ON_CALL, DEPLOYER = Person
+
+
+def test_each_command_is_allowed_to_its_person_and_to_nobody_below(cli, world, declare, monkeypatch):
+    wire(world.sandbox)
+    session = world.cloud.session("person")
+    monkeypatch.setattr(connection, "boto3", SimpleNamespace(Session=lambda **_: session))
+    policies = {person: person_statements(person, world.deployment, kinds=("Queue",)) for person in Person}
+    used = {person: set() for person in Person}
+
+    def least(*arguments):
+        """The first person whose policy grants every call that the command makes."""
+        with world.cloud.recording() as calls:
+            ran = cli(*arguments)
+        assert ran.code in (0, 2), ran.out + ran.err
+        asked = [need for call in calls if call.caller.role_name == "person" for need in needs(call)]
+        allowed = [person for person in Person if all(granted(need, policies[person]) for need in asked)]
+        assert allowed == list(Person)[-len(allowed) :], [str(n) for n in asked if not granted(n, policies[DEPLOYER])]
+        used[allowed[0]] |= {need.action for need in asked}
+        return allowed[0]
+
+    declare(QUEUE)
+    assert [least("plan"), least("apply", "--yes", "--wait"), least("check")] == [DEPLOYER] * 3
+    set_timeout(world, 5)
+    world.advance(1)
+    incident = [
+        ("undo", ORDERS, "--yes"),
+        ("resume", ORDERS),
+        ("pause", "--all", "--for", "2h", "--reason", "Incident"),
+        ("sweep", "--wait"),
+    ]
+    assert [least(*command) for command in incident] == [ON_CALL] * 4
+    watching = [("status",), ("history",), ("export", "--out", "out"), ("report", "--out", "r.html"), ("doctor",)]
+    assert [least(*command) for command in watching] == [VIEWER] * 5
+    set_timeout(world, 7)
+    world.drain()
+    assert least("accept", ORDERS, "--yes") == DEPLOYER
+    assert least("resume", "--all") == ON_CALL
+    assert least("delete", "--source", "default", "--yes", "--allow", "empty") == DEPLOYER
+
+    # Only a deployed role has managed policies to read.
+    spare = {action for one in policies[VIEWER] for action in one["Action"]} - used[VIEWER] - used[ON_CALL]
+    assert spare == {"iam:GetPolicy", "iam:GetPolicyVersion"}
+
+
+def test_on_call_can_write_pauses_and_orders_but_no_desired_state_or_history():
+    def writable(person):
+        statements = person_statements(person, Deployment(HOME), kinds=("Queue",))
+        table = Arns(Deployment(HOME)).table
+        return {
+            family
+            for family in Family
+            for action in ("PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem")
+            if granted(Need(f"dynamodb:{action}", table, {"dynamodb:LeadingKeys": [family]}), statements)
+        }
+
+    assert (writable(VIEWER), writable(ON_CALL)) == (set(), {Family.GUARD, Family.ORDER})

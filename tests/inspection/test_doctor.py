@@ -1,0 +1,302 @@
+"""`doctor` under the viewer's policy: a healthy deployment passes, and each fault is named with its mend."""
+
+import json
+import re
+import shlex
+from dataclasses import asdict
+
+import pytest
+from botocore import xform_name
+
+from tests.world import World
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.statements import TABLE_READS, allow
+from undrift.deployment import Deployment, Function, Lane
+from undrift.engine.runtime import Runtime
+from undrift.errors import UndriftError
+from undrift.inspection.doctor import CHECKS, Result, examine, forwarding, trail
+from undrift.inspection.doctor.installed import Installed
+from undrift.place import Place
+from undrift.sandbox.call import Refusal
+from undrift.sandbox.loopback import HOME
+from undrift.sandbox.wiring import wire
+
+ARNS = Arns(Deployment(HOME))
+WORKER = Deployment(HOME).role(Function.WORKER)
+QUEUE = """
+apiVersion: undrift/v1
+kind: Queue
+metadata: {{name: {0}}}
+control: {1}
+spec: {{visibilityTimeout: 60}}
+"""
+
+
+@pytest.fixture
+def world(cloud):
+    world = World(cloud, kinds=("Queue", "Role"))
+    wire(world.sandbox)
+    world.client("sns").subscribe(TopicArn=ARNS.topic, Protocol="email", Endpoint="ops@example.com")
+    world.advance(0)
+    return world
+
+
+def troubles(runtime):
+    return [one for one in examine(runtime) if one.result is not Result.OK]
+
+
+def assert_found(runtime, *expected):
+    """Each is a check, a result and words of the message. Nothing else may be wrong."""
+    found = troubles(runtime)
+    unmatched = list(found)
+    for check, result, words in expected:
+        match = [one for one in unmatched if (one.check, one.result) == (check, result) and words in one.message]
+        assert match, f"{check} {result} {words!r} is not among {found}"
+        unmatched.remove(match[0])
+    assert not unmatched
+    assert all(one.mend for one in found)
+    return found
+
+
+def url(world, name):
+    return world.client("sqs").get_queue_url(QueueName=name)["QueueUrl"]
+
+
+def mapping(world, lane):
+    return world.client("lambda").list_event_source_mappings(EventSourceArn=ARNS.queue(lane))["EventSourceMappings"][0]
+
+
+def run_as_printed(world, mend):
+    """Makes the call that the AWS CLI would make of the command in a mend."""
+    _, service, operation, *words = shlex.split(re.search(r"`(aws .*?)`", mend)[1])
+    client, method = world.client(service), operation.replace("-", "_")
+    shape = client.meta.service_model.operation_model(client.meta.method_to_api_mapping[method]).input_shape
+    names = {"--" + xform_name(name, "-"): name for name in shape.members} | {"--region": None}
+    params = {}
+    for flag, value in zip(words, [*words[1:], "--"], strict=True):
+        if flag.startswith("--") and (name := names[flag]):
+            params[name] = {"boolean": True, "list": [value]}.get(shape.members[name].type_name, value)
+    getattr(client, method)(**params)
+
+
+def test_a_healthy_deployment_passes_every_check_for_a_viewer_and_nothing_is_written(world, viewer):
+    world.apply(QUEUE.format("a", {}) + "---" + QUEUE.format("b", {"region": "eu-west-1"}))
+    world.settle()
+    runtime = viewer(world)
+    with world.cloud.recording() as calls:
+        found = examine(runtime)
+
+    assert [one for one in found if one.result is not Result.OK] == []
+    assert tuple(dict.fromkeys(one.check for one in found)) == CHECKS
+    assert [one.place for one in found if one.check == "places"] == [HOME, Place(HOME.account, "eu-west-1")]
+    assert all(call.reads for call in calls if call.caller.role_name == "viewer")
+
+
+def test_a_wired_sandbox_still_handles_each_event_once(world):
+    world.apply(QUEUE.format("a", {}))
+    world.settle()
+    world.client("sqs").set_queue_attributes(QueueUrl=url(world, "a"), Attributes={"VisibilityTimeout": "5"})
+    assert sum("SetQueueAttributes" in body for body in world.sandbox.lanes.bodies(Lane.WORK)) == 1
+
+
+def test_whatever_is_switched_off_is_named_and_the_printed_commands_mend_it(world, viewer):
+    world.client("cloudtrail").stop_logging(Name="undrift")
+    world.client("events").disable_rule(Name="undrift-sqs")
+    world.client("events").disable_rule(Name="undrift-tick")
+    world.client("lambda").update_event_source_mapping(UUID=mapping(world, Lane.WORK)["UUID"], Enabled=False)
+    world.client("lambda").put_function_concurrency(FunctionName="undrift-sweep", ReservedConcurrentExecutions=0)
+    world.client("dynamodb").update_table(TableName="undrift", DeletionProtectionEnabled=False)
+    runtime = viewer(world)
+
+    found = assert_found(
+        runtime,
+        ("trail", "failed", "is not logging"),
+        ("rules", "failed", "undrift-sqs is disabled"),
+        ("rules", "failed", "undrift-tick is disabled"),
+        ("mappings", "failed", "to undrift-worker is disabled"),
+        ("functions", "failed", "undrift-sweep is throttled"),
+        ("table", "warning", "can be deleted"),
+    )
+
+    for one in found:
+        run_as_printed(world, one.mend)
+    assert troubles(runtime) == []
+
+
+def test_each_part_that_is_gone_is_named(world, viewer):
+    world.client("cloudtrail").delete_trail(Name="undrift")
+    world.client("events").remove_targets(Rule="undrift-iam", Ids=["undrift"])
+    world.client("events").delete_rule(Name="undrift-iam")
+    world.client("sqs").delete_queue(QueueUrl=url(world, "undrift-canary"))
+    world.client("lambda").delete_event_source_mapping(UUID=mapping(world, Lane.SHARDS)["UUID"])
+    world.client("lambda").delete_function(FunctionName="undrift-tick")
+    world.client("lambda").delete_function(FunctionName="undrift-loader")  # which is optional
+    world.client("cloudwatch").delete_alarms(AlarmNames=["undrift-brake"])
+    subscription = world.client("sns").list_subscriptions()["Subscriptions"][0]["SubscriptionArn"]
+    world.client("sns").unsubscribe(SubscriptionArn=subscription)
+
+    assert_found(
+        viewer(world),
+        ("trail", "failed", "No trail records the writes in us-east-1"),
+        ("rules", "failed", "undrift-iam does not exist"),
+        ("queues", "failed", "undrift-canary does not exist"),
+        ("mappings", "failed", "No event source mapping feeds undrift-shards"),
+        ("functions", "failed", "undrift-tick does not exist"),
+        ("alarms", "warning", "undrift-brake does not exist"),
+        ("topic", "warning", "Nobody is subscribed"),
+    )
+
+
+def test_each_part_that_was_changed_by_hand_is_named(world, viewer):
+    events, iam, functions = world.client("events"), world.client("iam"), world.client("lambda")
+    world.client("cloudtrail").update_trail(Name="undrift", IncludeGlobalServiceEvents=False)
+    events.put_rule(Name="undrift-sqs", EventPattern='{"source": ["other"]}')
+    events.put_rule(Name="undrift-sweep", ScheduleExpression="rate(7 days)")
+    events.remove_targets(Rule="undrift-iam", Ids=["undrift"])
+    world.client("sqs").set_queue_attributes(QueueUrl=url(world, "undrift-work"), Attributes={"Policy": ""})
+    world.client("sqs").set_queue_attributes(QueueUrl=url(world, "undrift-shards"), Attributes={"RedrivePolicy": ""})
+    functions.update_function_configuration(FunctionName="undrift-notifier", Description="undrift 0.0.0")
+    functions.update_function_configuration(FunctionName="undrift-tick", Role=ARNS.role(Function.LOADER))
+    functions.create_event_source_mapping(FunctionName="undrift-loader", EventSourceArn=ARNS.queue(Lane.NOTICES))
+    narrow = {"Version": "2012-10-17", "Statement": [allow(["sqs:ListQueues"], ["*"])]}
+    for name in ("undrift", "extra"):
+        iam.put_role_policy(RoleName=WORKER, PolicyName=name, PolicyDocument=json.dumps(narrow))
+    off = {"PointInTimeRecoveryEnabled": False}
+    world.client("dynamodb").update_continuous_backups(TableName="undrift", PointInTimeRecoverySpecification=off)
+    world.client("cloudwatch").set_alarm_state(AlarmName="undrift-blocked", StateValue="ALARM", StateReason="test")
+
+    assert_found(
+        viewer(world),
+        ("trail", "failed", "leaves out global services"),
+        ("rules", "failed", "pattern of the rule undrift-sqs is not the deployment's"),
+        ("rules", "failed", "schedule of the rule undrift-sweep is not the deployment's"),
+        ("rules", "failed", "undrift-iam does not send to"),
+        ("queues", "failed", "undrift-work no longer refuses strangers"),
+        ("queues", "failed", "undrift-work does not let the rules send"),
+        ("queues", "failed", "undrift-shards does not send failed messages"),
+        ("functions", "failed", "undrift-notifier is version 0.0.0"),
+        ("functions", "failed", "is not its own role"),
+        ("mappings", "failed", "undrift-loader also takes messages"),
+        ("permissions", "failed", f"{WORKER} lacks "),
+        ("permissions", "failed", "no longer denied changes"),
+        ("permissions", "warning", "did not give it: extra"),
+        ("table", "warning", "no point-in-time recovery"),
+        ("alarms", "warning", "undrift-blocked is ringing"),
+    )
+
+
+def test_a_deployment_that_has_stopped_shows_in_every_sign_of_life(world, viewer):
+    world.events = False
+    world.advance(900)  # a canary that never comes back
+    world.apply(QUEUE.format("a", {}))
+    world.sandbox.lanes.send(Lane.DEAD, "{}")
+    store = world.runtime.store
+    store.table.write(store.guards.engaging(world.clock.now))
+    world.clock.now += 3600
+
+    assert_found(
+        viewer(world),
+        ("tick", "failed", "No tick has run for 1h"),
+        ("sweep", "failed", "No sweep has ended for 1h15m"),
+        ("canary", "failed", "of 1h ago has not come back"),
+        ("work", "failed", "default/Queue/a has been due"),
+        ("dead-letters", "failed", "holds 1 message"),
+        ("brake", "failed", "repairs have stopped"),
+        ("places", "skipped", "has been read yet"),
+    )
+
+
+def test_an_unreachable_account_a_refusal_and_a_failing_channel_are_named(world, viewer):
+    def refuse(call):
+        if call.operation in ("AssumeRole", "Publish") or (call.region, call.caller.role_name) == ("eu-west-1", WORKER):
+            raise Refusal("AccessDenied", "Not authorized", 403)
+
+    world.cloud.before.append(refuse)
+    world.apply(QUEUE.format("a", {"region": "eu-west-1"}) + "---" + QUEUE.format("b", {"account": "222222222222"}))
+    world.settle()
+
+    found = assert_found(
+        viewer(world),
+        ("places", "failed", "222222222222 us-east-1 cannot be reached"),
+        ("places", "failed", "refused on default/Queue/a"),
+        ("trail", "skipped", "could not assume the reader role"),
+        ("notices", "failed", "2 notices did not reach sns"),
+    )
+    assert "member stack" in next(one.mend for one in found if "cannot be reached" in one.message)
+
+
+def test_another_version_is_a_warning_and_its_patterns_and_policies_are_not_held_to_ours(world, viewer):
+    for function in Function:
+        world.client("lambda").update_function_configuration(
+            FunctionName=f"undrift-{function}", Description="undrift 9"
+        )
+    world.client("events").put_rule(Name="undrift-sqs", EventPattern='{"source": ["aws.sqs"]}')
+    skipped = [("permissions", "skipped", "were not compared")] * 4
+    assert_found(viewer(world), ("versions", "warning", "The deployment is undrift 9"), *skipped)
+
+
+@pytest.mark.parametrize("statements", [[], [allow(TABLE_READS, ["*"])]], ids=["nothing", "the table"])
+def test_a_check_that_the_caller_may_not_make_is_said_so_and_never_failed(world, viewer, statements):
+    found = troubles(viewer(world, statements))
+    assert {one.result for one in found} == {Result.SKIPPED}
+    assert "The trail in us-east-1 was not checked: you may not call DescribeTrails." in [one.message for one in found]
+
+
+def test_with_no_deployment_it_says_to_deploy(cloud):
+    found = troubles(Runtime.connect(cloud.session(), Deployment(HOME)))
+    (table,) = [one for one in found if one.message == "The table undrift does not exist."]
+    assert (table.check, table.result, table.mend.startswith("Deploy undrift here")) == ("table", "failed", True)
+
+
+def test_a_members_trail_and_rules_are_checked_by_one_who_may_read_there(world):
+    member = Place("222222222222", "eu-west-1")
+    world.apply(QUEUE.format("a", asdict(member)) + "---" + QUEUE.format("b", {"region": "eu-west-2"}))
+    world.settle()
+    deployer = Runtime.connect(world.cloud.session(), world.deployment, clock=world.clock, person=True)
+    assert troubles(deployer) == []
+    admin = f"arn:aws:iam::{member.account}:role/admin"
+    world.client("cloudtrail", admin).stop_logging(Name="undrift")
+    world.client("events", admin, member.region).disable_rule(Name="undrift-us-east-1-sqs")
+    world.client("events").disable_rule(Name="undrift-members", EventBusName="undrift-members")
+
+    found = examine(deployer, account=member.account)
+
+    assert {one.place for one in found} == {HOME, member}
+    faults = [(one.check, one.place) for one in found if one.result is not Result.OK]
+    assert faults == [("trail", member), ("rules", HOME), ("rules", member)]
+    with pytest.raises(UndriftError, match="manages nothing in eu-north-1"):
+        examine(deployer, region="eu-north-1")
+
+
+def test_a_deployment_elsewhere_needs_a_trail_and_a_rule_in_us_east_1_for_iam(world):
+    world.client("cloudtrail").update_trail(Name="undrift", IncludeGlobalServiceEvents=False)
+    runtime = Runtime.connect(world.cloud.session(), Deployment(Place(HOME.account, "eu-west-1")))
+
+    def faults(*kinds):
+        installed = Installed(runtime, 0, kinds)
+        probes = [*trail.probes(installed), *forwarding.probes(installed, {})]
+        return {(probe.place.region, probe.check) for probe in probes for one in probe.findings() if one.mend}
+
+    assert faults("Queue") == set()
+    assert faults("Role") == {("eu-west-1", "rules"), *(("us-east-1", c) for c in ("trail", "rules", "dead-letters"))}
+
+
+def test_a_trail_counts_only_if_its_selectors_pass_management_writes(world):
+    def advanced(**fields):
+        chosen = [{"Field": name, "Equals": [value]} for name, value in fields.items()]
+        return {"AdvancedEventSelectors": [{"FieldSelectors": chosen}]}
+
+    def basic(**options):
+        return {"EventSelectors": [{"IncludeManagementEvents": True, "ReadWriteType": "WriteOnly"} | options]}
+
+    (probe,) = trail.probes(Installed(world.runtime, 0, ("Queue",)))
+    for selectors, result in [
+        (basic(), "ok"),
+        (basic(ReadWriteType="ReadOnly"), "failed"),
+        (basic(IncludeManagementEvents=False), "failed"),
+        (advanced(eventCategory="Management"), "ok"),
+        (advanced(eventCategory="Management", readOnly="true"), "failed"),
+        (advanced(eventCategory="Data"), "failed"),
+    ]:
+        world.client("cloudtrail").put_event_selectors(TrailName="undrift", **selectors)
+        assert [one.result for one in probe.findings()] == [result], selectors

@@ -1,0 +1,91 @@
+"""What a check finds, and what a call that fails means for it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift.aws.errors import Failure
+from undrift.place import Place
+
+REDEPLOY = "Deploy again: `npx aws-cdk deploy --all`."
+# CloudFormation compares templates and not resources, so a plain deploy would change nothing.
+RESTORE = "Put it back as the stack's template has it: `npx aws-cdk drift` lists what was changed by hand."
+_DENIED = re.compile(r"AccessDenied|Unauthorized|AuthorizationError|NotAuthorized")
+_ABSENT = re.compile(r"NotFound|NoSuchEntity|NonExistentQueue|DoesNotExist")
+
+
+class Result(StrEnum):
+    OK = "ok"
+    SKIPPED = "skipped"  # it could not be checked
+    WARNING = "warning"  # undrift works, but look
+    FAILED = "failed"  # undrift cannot do part of its job
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: Result
+    message: str
+    mend: str = ""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One part to look at. It yields nothing, or only what is OK, if the part is healthy."""
+
+    check: str
+    part: str  # as a sentence would begin: `The queue undrift-work`
+    place: Place
+    look: Callable[[], Iterable[Finding]]
+    if_absent: str = RESTORE
+
+    def findings(self) -> list[Finding]:
+        found: list[Finding] = []
+        try:
+            for finding in self.look():
+                found.append(finding)  # one by one, so that a call that fails later loses none
+        except (BotoCoreError, ClientError) as error:
+            found.append(self._explain(error))
+        except Failure:
+            message = "Its trail and rules were not checked: you could not assume the reader role there."
+            found.append(Finding(Result.SKIPPED, message, "Use a role that has the deployment's deployer policy."))
+        return found
+
+    def _explain(self, error: BotoCoreError | ClientError) -> Finding:
+        if absent(error):
+            return failed(f"{self.part} does not exist.", self.if_absent)
+        if isinstance(error, ClientError) and _DENIED.search(_code(error)):
+            message = f"{self.part} was not checked: you may not call {error.operation_name}."
+            return Finding(Result.SKIPPED, message, "Use a role that has the deployment's viewer policy.")
+        return Finding(Result.SKIPPED, f"{self.part} was not checked: {error}", "Run `undrift doctor` again.")
+
+
+def ok(message: str) -> Finding:
+    return Finding(Result.OK, message)
+
+
+def warning(message: str, mend: str) -> Finding:
+    return Finding(Result.WARNING, message, mend)
+
+
+def failed(message: str, mend: str) -> Finding:
+    return Finding(Result.FAILED, message, mend)
+
+
+def absent(error: Exception) -> bool:
+    return isinstance(error, ClientError) and bool(_ABSENT.search(_code(error)))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str]) -> str:
+    listed = list(dict.fromkeys(names))
+    return ", ".join(listed[:3]) + (f" and {len(listed) - 3:,} more" if len(listed) > 3 else "")
+
+
+def _code(error: ClientError) -> str:
+    return str(error.response.get("Error", {}).get("Code", ""))

@@ -1,0 +1,87 @@
+"""What the deployment says it is: the options and version against which its parts are checked."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift import __version__
+from undrift.aws.clients import Client
+from undrift.blueprint.arns import Arns
+from undrift.deployment import Deployment, Function
+from undrift.engine.runtime import Runtime
+from undrift.kinds import NAMES, kind
+from undrift.place import Place
+
+
+@dataclass(frozen=True)
+class Installed:
+    runtime: Runtime
+    now: float
+    kinds: tuple[str, ...] | None  # None, like the rest, if neither the worker nor the table would say
+    read_only: bool = False
+    slack_secret: str = ""
+    version: str | None = None
+    deployed: float | None = None
+
+    @classmethod
+    def read(cls, runtime: Runtime) -> Self:
+        """The worker's own settings, or failing that what the last tick wrote down."""
+        now = runtime.clock()
+        with suppress(BotoCoreError, ClientError, KeyError, ValueError):
+            name = runtime.deployment.function(Function.WORKER)
+            worker = runtime.clients.get("lambda").get_function_configuration(FunctionName=name)
+            env = worker["Environment"]["Variables"]
+            return cls(
+                runtime,
+                now,
+                kinds=tuple(one for one in env["UNDRIFT_KINDS"].split(",") if one in NAMES),
+                read_only=env["UNDRIFT_ACCESS"] != "read-write",
+                slack_secret=env.get("UNDRIFT_SLACK_SECRET", ""),
+                version=version_of(worker),
+                deployed=datetime.fromisoformat(worker["LastModified"]).timestamp(),
+            )
+        with suppress(BotoCoreError, ClientError):
+            beat = runtime.store.pulse.heartbeat()
+            if beat.kinds is not None:
+                kinds = tuple(one for one in NAMES if one in beat.kinds)
+                return cls(runtime, now, kinds, bool(beat.read_only), version=beat.version)
+        return cls(runtime, now, None)
+
+    @property
+    def deployment(self) -> Deployment:
+        return self.runtime.deployment
+
+    @property
+    def home(self) -> Place:
+        return self.runtime.home
+
+    @property
+    def arns(self) -> Arns:
+        return Arns(self.deployment)
+
+    @property
+    def comparable(self) -> bool:
+        """Whether this undrift derives the same patterns and policies as the one that was deployed."""
+        return self.version == __version__
+
+    @property
+    def enforces_global(self) -> bool:
+        return any(map(is_global, self.kinds or ()))
+
+    def client(self, service: str, place: Place | None = None) -> Client:
+        return self.runtime.clients.get(service, place)
+
+    def logs(self, function: Function) -> str:
+        return f"`aws logs tail /aws/lambda/{self.deployment.function(function)} --since 1h`"
+
+
+def is_global(name: str) -> bool:
+    """Whether any of a kind's events are recorded only in us-east-1, or its counterpart in another partition."""
+    return name in NAMES and any(api.is_global for api in kind(name).apis)
+
+
+def version_of(configuration: dict[str, str]) -> str:
+    return configuration.get("Description", "").removeprefix("undrift ")

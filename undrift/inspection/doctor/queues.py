@@ -1,0 +1,68 @@
+"""Whether the queues are there, closed to strangers and moving, and whether anything lies dead."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+from undrift.blueprint.functions import FUNCTIONS
+from undrift.deployment import Function, Lane
+from undrift.inspection.doctor.findings import RESTORE, Finding, Probe, count, failed, ok, warning
+from undrift.inspection.doctor.installed import Installed
+from undrift.inspection.doctor.permissions import rights
+from undrift.place import Place
+
+_BACKLOG = 1000
+
+
+def probes(installed: Installed) -> Iterator[Probe]:
+    deployment, home = installed.deployment, installed.home
+    for function, spec in FUNCTIONS.items():
+        if spec.lane:
+            look = partial(_lane, installed, spec.lane, function)
+            yield Probe("queues", f"The queue {deployment.queue(spec.lane)}", home, look)
+    yield Probe("queues", f"The queue {deployment.canary}", home, partial(_canary, installed))
+    yield dead_letters(installed, home, deployment.queue(Lane.DEAD))
+
+
+def dead_letters(installed: Installed, place: Place, name: str, if_absent: str = RESTORE) -> Probe:
+    def look() -> Iterator[Finding]:
+        url, attributes = _read(installed, place, name)
+        if dead := int(attributes["ApproximateNumberOfMessages"]):
+            on = f"--queue-url {url} --region {place.region}"
+            yield failed(
+                f"{name} holds {count(dead, 'message')} that could not be handled.",
+                f"Read them with `aws sqs receive-message {on} --message-attribute-names All` and mend the cause. "
+                f"Then run `aws sqs purge-queue {on}` and `undrift sweep`.",
+            )
+        else:
+            yield ok(f"{name} is empty.")
+
+    return Probe("dead-letters", f"The queue {name}", place, look, if_absent)
+
+
+def _read(installed: Installed, place: Place, name: str) -> tuple[str, dict[str, str]]:
+    sqs = installed.client("sqs", place)
+    url = sqs.get_queue_url(QueueName=name)["QueueUrl"]
+    return url, sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
+
+
+def _canary(installed: Installed) -> list[Finding]:
+    _read(installed, installed.home, installed.deployment.canary)
+    return []
+
+
+def _lane(installed: Installed, lane: Lane, reader: Function) -> Iterator[Finding]:
+    name = installed.deployment.queue(lane)
+    attributes = _read(installed, installed.home, name)[1]
+    redrive = json.loads(attributes.get("RedrivePolicy") or "{}")
+    if redrive.get("deadLetterTargetArn") != installed.arns.queue(Lane.DEAD):
+        yield failed(f"The queue {name} does not send failed messages to the dead-letter queue.", RESTORE)
+    policy = json.loads(attributes.get("Policy") or "{}")
+    sending = {right.effect for right in rights(policy.get("Statement", [])) if right.action == "sqs:sendmessage"}
+    if "Deny" not in sending:
+        yield failed(f"The queue {name} no longer refuses strangers, who could forge its messages.", RESTORE)
+    if lane is Lane.WORK and "Allow" not in sending:
+        yield failed(f"The queue {name} does not let the rules send to it.", RESTORE)
+    if (waiting := int(attributes["ApproximateNumberOfMessages"])) > _BACKLOG:
+        mend = f"If that does not fall, read {installed.logs(reader)}."
+        yield warning(f"The queue {name} has {count(waiting, 'message')} waiting.", mend)
