@@ -41,6 +41,7 @@ def may(statements, action, resource, item=None):
 def levels(statements):
     """The published access level of each action allowed."""
     actions = {action for one in statements if one["Effect"] == "Allow" for action in one["Action"]}
+    actions -= {"kms:Decrypt"}  # published as a write, but granted only for a service to read with: test_grants.py
     details = {action: IAM.actions.get_action_details(*action.split(":")) for action in actions}
     assert [action for action in actions if not details[action]] == []
     return {found["accessLevel"] for found in details.values()}

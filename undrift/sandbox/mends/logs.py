@@ -57,3 +57,10 @@ def refuse_while_protected(call: Call) -> None:
 def describe_by_name(call: Call) -> Reply | None:
     groups, names = call.backend().groups, [_name(text) for text in call.params.get("logGroupIdentifiers", [])]
     return {"logGroups": [groups[name].to_describe_dict() for name in names if name in groups]} if names else None
+
+
+@patch(LogGroup, "put_subscription_filter")
+def replace_a_filter_of_that_name(original: Any, group: Any, filter_name: str, *rest: Any, **named: Any) -> None:
+    """moto counts it against the limit."""
+    group.subscription_filters.pop(filter_name, None)
+    original(group, filter_name, *rest, **named)
