@@ -5,11 +5,12 @@ import textwrap
 import time
 from pathlib import Path
 
+from undrift.compose.loading import load
 from undrift.kinds import NAMES
-from undrift.manifests.loading import load
 from undrift.manifests.references import Known
 from undrift.sandbox.loopback import HOME
 from undrift.sandbox.sandbox import Sandbox
+from undrift.store.catalogue import Listings
 from undrift.store.layout import DUE
 
 
@@ -21,11 +22,11 @@ class Clock:
         return self.now
 
 
-def bundle(text, stored=None, settings=None):
+def bundle(text, stored=None, settings=None, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "desired.yaml")
         path.write_text(textwrap.dedent(text))
-        return load([path], home=HOME, stored=stored, settings=settings).bundle
+        return load([path], home=HOME, stored=stored, settings=settings, **options).bundle
 
 
 class World:
@@ -63,8 +64,11 @@ class World:
             self._clients[key] = self.cloud.session(role, region=region).client(service)
         return self._clients[key]
 
-    def bundle(self, text):
-        return bundle(text, self._stored, self.runtime.store.sources.settings()[0])
+    def bundle(self, text, **options):
+        store = self.runtime.store
+        return bundle(
+            text, self._stored, store.sources.settings()[0], published=Listings(store.table).published, **options
+        )
 
     def _stored(self, addresses):
         items = {address: self.item(address) for address in addresses}

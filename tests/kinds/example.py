@@ -10,6 +10,7 @@ and may define:
     prepare(client)  makes what no kind declares
     ELSEWHERE        the write operations and fields that the contract does not reach, each with the reason
     PERMANENT        True for a kind that cannot be deleted
+    IMPORTED         False for a kind that `import` never finds
 """
 
 import json

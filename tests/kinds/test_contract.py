@@ -49,7 +49,7 @@ class Life:
         assert self.world.item(self.address).manifest.spec.keys() | {"name"} >= self.model.attributes().keys()
         assert {"id", *live.outputs} == self.model.outputs.keys()
         assert unread(live) == []
-        assert live.id in self.model.discover(self.rig.read)
+        assert (live.id in self.model.discover(self.rig.read)) == getattr(self.example, "IMPORTED", True)
         assert_round_trips(live)
         return live
 

@@ -52,6 +52,8 @@ def acceptances(runtime: Runtime, items: Sequence[Item]) -> tuple[list[Acceptanc
             refused.append(f"{address} could not be read: {standing.reason}")
         elif standing.changes and item.manifest.control.targets:
             refused.append(one_of_many(address))
+        elif standing.changes and (claim := item.manifest.claim):
+            refused.append(f"{address} comes from {claim}. Change that claim or its Composition, and pause meanwhile.")
         elif standing.changes:
             one = Acceptance(
                 item, standing.changes, _values(item.manifest, standing.changes, _fill(runtime, item, lookup))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from undrift.engine.difference import Difference, difference
 from undrift.engine.rollout import Progress, recording_apply, roll_out
@@ -13,8 +14,13 @@ from undrift.manifests.model import NAME, Bundle, Manifest
 from undrift.manifests.targets import originals, spread
 from undrift.store.history import new_id
 from undrift.store.resources import Item
-from undrift.store.sources import Accepted, Head, Revision
-from undrift.store.table import MAX_TRANSACTION, batches
+from undrift.store.sources import Accepted, Head, Revision, claim_in
+from undrift.store.status import Actor
+from undrift.store.table import MAX_TRANSACTION, Write, batches
+
+if TYPE_CHECKING:  # an apply with no claim, catalogue or preview imports none of their code
+    from undrift.engine.claims.review import Review
+    from undrift.engine.claims.revising import Edit
 
 
 class Raced(UndriftError):
@@ -26,9 +32,10 @@ class Proposal:
     head: Head | None  # what it was planned against
     before: Revision | None
     revision: Revision
-    items: Mapping[str, Item]  # of every source
+    items: Mapping[str, Item]  # of every source; for one claim, those around it
     difference: Difference
     confirmations: Mapping[Confirmation, list[str]]  # each with the addresses that call for it
+    review: "Review | None" = None  # what it does to claims and the catalogue
 
     @property
     def changes_settings(self) -> bool:
@@ -37,7 +44,13 @@ class Proposal:
     @property
     def changes_anything(self) -> bool:
         """An unfinished rollout would go on to change the items, so matching them is a change too."""
+        if self.review and (self.review.documents or self.review.claims or self.changes_end):
+            return True
         return bool(self.difference) or self.changes_settings or bool(self.head and not self.head.rolled_out)
+
+    @property
+    def changes_end(self) -> bool:
+        return self.revision.expires != (self.before.expires if self.before else None)
 
 
 def apply(
@@ -62,6 +75,8 @@ def propose(
     prune: bool = True,
     commit: str | None = None,
     command: str = "apply",
+    by: Actor | None = None,
+    edit: "Edit | None" = None,
 ) -> Proposal:
     """Reads the table and writes nothing. Without `prune`, what the source holds and the bundle lacks is kept."""
     head, before = current(runtime, source)
@@ -79,17 +94,22 @@ def propose(
     revision = Revision(
         id=new_id(),
         source=source,
-        by=runtime.caller(command),
+        by=by or runtime.caller(command),
         commit=commit,
         resources=resources,
         settings=settings,
         accepted=accepted,
     )
+    serves = bundle.claims or bundle.catalogue or bundle.copied_to or bundle.ttl or claim_in(source)
+    if serves or (before and before.self_service):
+        from undrift.engine.claims.revising import revise
+
+        revision = revise(runtime, revision, bundle, before, prune=prune, edit=edit)
     return vetted(runtime, head, before, revision, dropping=command == "delete")
 
 
 def current(runtime: Runtime, source: str) -> tuple[Head | None, Revision | None]:
-    if not re.fullmatch(NAME, source):
+    if not re.fullmatch(rf"{NAME}|claim\.{NAME}\.{NAME}", source):
         raise UndriftError(f"A source's name has up to 100 letters, digits, - and _, so {source!r} cannot be one.")
     head = runtime.store.sources.head(source)
     return head, runtime.store.sources.revision(head) if head else None
@@ -98,8 +118,13 @@ def current(runtime: Runtime, source: str) -> tuple[Head | None, Revision | None
 def vetted(
     runtime: Runtime, head: Head | None, before: Revision | None, revision: Revision, *, dropping: bool = False
 ) -> Proposal:
-    items = runtime.store.resources.all()
+    items = _items(runtime, revision)
     changed = difference(runtime, revision, items)
+    reviewed = None
+    if revision.self_service:
+        from undrift.engine.claims.review import review
+
+        reviewed = review(runtime, before, revision, items, changed)
     vet(runtime, revision, items, changed)
     revision.summary = f"{str(changed).capitalize()}."
     if behind := _behind(revision, before, items):
@@ -112,7 +137,10 @@ def vetted(
         for address, manifest in unfinished.items()
         if address not in revision.resources and address not in moved
     }
-    return Proposal(head, before, revision, items, changed, confirmations(revision, removed, dropping=dropping))
+    needed = confirmations(revision, removed, dropping=dropping)
+    if reviewed and reviewed.documents and revision.empty and not dropping:
+        needed.setdefault(Confirmation.EMPTY, []).extend(reviewed.documents)
+    return Proposal(head, before, revision, items, changed, needed, reviewed)
 
 
 def store_proposal(
@@ -130,11 +158,29 @@ def store_proposal(
         if not store.table.attempt(*(store.resources.reserving(a, source, runtime.clock()) for a in batch)):
             raise Raced(f"Another apply has just taken an address that source {source} declares. Nothing was stored.")
     store.sources.stage(revision)
+    admitting = _admitting(runtime, proposal)
     committing = store.sources.committing(revision, proposal.head, runtime.clock())
-    if not store.table.attempt(committing, recording_apply(runtime, revision)):
+    if admitting is None or not store.table.attempt(committing, recording_apply(runtime, revision), *admitting):
         store.sources.expire(source, revision.id, runtime.clock() + 86_400)
-        raise Raced(f"Source {source} changed after this plan was made, so nothing was stored. Apply again.")
+        what = f"Source {source}" + (" or its namespace's claims" if revision.claims else "")
+        raise Raced(f"{what} changed after this plan was made, so nothing was stored. Apply again.")
     roll_out(runtime, source, progress=progress)
+
+
+def _items(runtime: Runtime, revision: Revision) -> dict[str, Item]:
+    if not (key := claim_in(revision.source)):
+        return runtime.store.resources.all()
+    from undrift.engine.claims.scope import items_around
+
+    return items_around(runtime, key, revision)
+
+
+def _admitting(runtime: Runtime, proposal: Proposal) -> list[Write] | None:
+    if not proposal.review:
+        return []
+    from undrift.engine.claims.storing import prepare
+
+    return prepare(runtime, proposal.revision, proposal.review)
 
 
 def _behind(revision: Revision, before: Revision | None, items: Mapping[str, Item]) -> list[str]:

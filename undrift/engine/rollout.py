@@ -10,7 +10,7 @@ from undrift.manifests.references import referenced
 from undrift.manifests.settings import Settings
 from undrift.store.history import Action, Entry, source_address
 from undrift.store.resources import Item
-from undrift.store.sources import Head, Revision
+from undrift.store.sources import Head, Revision, claim_in
 from undrift.store.table import Busy, Write, batches
 
 _BATCH = 25  # resources in one transaction: three writes each at most, and under 4 MB
@@ -46,7 +46,7 @@ def roll_out(
         if not _store_settings(runtime, head, revision):
             continue
         expires = _expiry(runtime)
-        items = store.resources.all()
+        items = _items(runtime, source)
         changed = difference(runtime, revision, items)
         steps = list(_steps(runtime, revision, items, changed))
         for done, batch in enumerate(batches(steps, _BATCH)):
@@ -56,8 +56,9 @@ def roll_out(
                 break
             progress(done * _BATCH + len(batch), len(steps))
         else:
-            _finish(runtime, head, revision, expires)
-            return
+            if not revision.self_service or _roll_out_claims(runtime, head, revision):
+                _finish(runtime, head, revision, expires)
+                return
     raise Busy(f"The resources of source {source} kept changing during its rollout. The tick will finish it.")
 
 
@@ -65,6 +66,20 @@ def recording_apply(runtime: Runtime, revision: Revision) -> Write:
     """Sent with the commit, because a later apply may take the head before this one's rollout has begun."""
     entry = _entry(runtime, revision, source_address(revision.source), Action.APPLIED, reason=revision.summary)
     return runtime.store.history.recording(entry, _expiry(runtime, revision.settings))
+
+
+def _items(runtime: Runtime, source: str) -> dict[str, Item]:
+    if not (key := claim_in(source)):
+        return runtime.store.resources.all()
+    from undrift.engine.claims.scope import own_items
+
+    return own_items(runtime, key)
+
+
+def _roll_out_claims(runtime: Runtime, head: Head, revision: Revision) -> bool:
+    from undrift.engine.claims.storing import roll_out_claims
+
+    return roll_out_claims(runtime, head, revision)
 
 
 def _expiry(runtime: Runtime, settings: Settings | None = None) -> float:
@@ -122,8 +137,7 @@ def _finish(runtime: Runtime, head: Head, revision: Revision, expires: float) ->
     sources = runtime.store.sources
     if head.previous:
         sources.expire(head.source, head.previous, expires)
-    empty = not revision.resources and not revision.settings
-    if runtime.store.table.attempt(sources.finishing(head, empty=empty)) and empty:
+    if runtime.store.table.attempt(sources.finishing(head, empty=revision.empty)) and revision.empty:
         sources.expire(head.source, head.revision, expires)
 
 

@@ -55,8 +55,8 @@ def attend(runtime: Runtime, keys: Iterable[Key], has_time: Callable[[], bool] =
     if notices := [{"key": key} for key in listed if key[0].startswith(Family.NOTICE)]:
         runtime.lanes.send(Lane.NOTICES, notices)
     # What people asked for comes before a rollout, which may be long.
-    for family in (Family.GUARD, Family.ORDER, Family.SWEEP, Family.SOURCE):
-        for key in (key for key in listed if key[0] == family and has_time()):
+    for family in (Family.GUARD, Family.ORDER, Family.SWEEP, Family.SOURCE, Family.PREVIEW, Family.CLAIM):
+        for key in (key for key in listed if key[0].startswith(family) and has_time()):
             try:
                 _attend(runtime, key, has_time)
             except Exception:
@@ -73,6 +73,14 @@ def _attend(runtime: Runtime, key: Key, has_time: Callable[[], bool]) -> None:
             close_sweep(runtime)
         case Family.SOURCE:
             roll_out(runtime, key[1], has_time=has_time)
+        case Family.PREVIEW:
+            from undrift.engine.claims.tending import end_preview
+
+            end_preview(runtime, key[1])
+        case family if family.startswith(Family.CLAIM):
+            from undrift.engine.claims.tending import tend_claim
+
+            tend_claim(runtime, key[1])
 
 
 def canary_overdue(heartbeat: Heartbeat, now: float) -> bool:

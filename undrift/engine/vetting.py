@@ -52,7 +52,7 @@ def vet(runtime: Runtime, revision: Revision, items: Mapping[str, Item], changed
     if revision.settings and holder not in (None, revision.source):
         reasons.append(f"Source {holder} already holds the Settings. Keep them in one source.")
     settings = settings_after(runtime, revision.source, revision.settings)
-    reasons += _of_resources(runtime, revision, items, changed, settings)
+    reasons += of_resources(runtime, revision, items, changed, settings)
     reasons += _dangling(revision, items)
     reasons += _of_targets(revision, items, settings)
     if reasons:
@@ -76,7 +76,7 @@ def _of_targets(revision: Revision, items: Mapping[str, Item], settings: Setting
             yield f"Source {source} uses the targets {name!r}, which Settings would no longer list. Change it first."
 
 
-def _of_resources(
+def of_resources(
     runtime: Runtime, revision: Revision, items: Mapping[str, Item], changed: Difference, settings: Settings
 ) -> Iterator[str]:
     lookup = overlaid(revision.resources, items, changed.moved)
@@ -124,7 +124,14 @@ def _dangling(revision: Revision, items: Mapping[str, Item]) -> Iterator[str]:
     others = {a: item.manifest for a, item in items.items() if item.source != revision.source and not item.removing}
     remaining = others | revision.resources
     for address, manifest in remaining.items():
-        for target in sorted(referenced(manifest) - remaining.keys()):
+        targets = referenced(manifest)
+        for target in sorted(targets & remaining.keys()) if address in revision.resources else ():
+            together = target in revision.resources and manifest.preview
+            if remaining[target].preview and not (
+                together and (revision.expires or manifest.claim == remaining[target].claim)
+            ):
+                yield f"{address} refers to {target}, which is a preview's and would go before it. Refer to another."
+        for target in sorted(targets - remaining.keys()):
             if address in revision.resources or (target in items and items[target].source == revision.source):
                 yield f"{address} refers to {target}, which would no longer be declared. Remove the reference first."
 
@@ -133,11 +140,12 @@ def confirmations(
     revision: Revision, leaving: Mapping[str, Manifest], *, dropping: bool
 ) -> dict[Confirmation, list[str]]:
     """Whoever drops a whole source means to empty it, so then only what is deleted in AWS counts."""
+    leaving = {address: manifest for address, manifest in leaving.items() if not manifest.preview}  # made to go
     deleted = [address for address, manifest in leaving.items() if manifest.deleted_on_removal]
     removed = deleted if dropping else list(leaving)
     most = len(removed) > len(revision.resources) and len(removed) >= MASS / 2 and bool(revision.resources)
     needed = {
-        Confirmation.EMPTY: [] if dropping or revision.resources else removed,
+        Confirmation.EMPTY: [] if dropping or revision.resources or revision.catalogue else removed,
         Confirmation.MASS_REMOVAL: removed if len(removed) > MASS or most else [],
         Confirmation.DATA_DELETION: [address for address in deleted if leaving[address].model.holds_data],
     }

@@ -28,6 +28,7 @@ _KINDS = {
     "EventRule": ("event_rule", "events"),
     "Key": ("key", "kms"),
     "Secret": ("secret", "secretsmanager"),
+    "ConnectionSecret": ("connection_secret", "secretsmanager"),
     "Parameter": ("parameter", "ssm"),
     "Function": ("function", "lambda"),
     "LogGroup": ("log_group", "logs"),

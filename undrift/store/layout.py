@@ -38,6 +38,11 @@ class Family(StrEnum):
     NOTICE = "NOTICE#"  # + spread; id
     SWEEP = "SWEEP"  # one item a sweep
     DEPLOYMENT = "DEPLOYMENT"  # heartbeats
+    CATALOGUE = "CATALOGUE"  # Kind/name of an XRD, a Composition or a Namespace
+    COMPOSITION = "COMP#"  # + the digest of one revision
+    CLAIM = "CLAIM#"  # + spread of the namespace; namespace/name
+    QUOTA = "QUOTA"  # Namespace/kind
+    PREVIEW = "PREVIEW"  # source; due when it ends
 
 
 def spread(text: str) -> str:

@@ -7,15 +7,26 @@ from typing import Any
 from pydantic import Field
 
 from undrift.errors import UndriftError
-from undrift.manifests.model import Manifest
+from undrift.manifests.model import Claim, Manifest, Published
 from undrift.manifests.settings import Settings
 from undrift.store.layout import EXPIRY, SORT_KEY, Family
 from undrift.store.status import Actor, Stored
 from undrift.store.table import Key, Row, Table, Write, delete, due_at, put, require, update
 
 SETTINGS_KEY: Key = (Family.SETTINGS, "default")
+_OF_CLAIM = "claim."  # the dots keep these apart from the names that people give
 _CHUNK = 350_000
 _ROLLOUT = 30  # seconds that an apply has to itself before the tick joins in
+
+
+def claim_source(key: str) -> str:
+    """A claim that is made through the endpoint is a source of its own, so that no two requests wait for each other."""
+    return _OF_CLAIM + key.replace("/", ".")
+
+
+def claim_in(source: str) -> str | None:
+    """The key of the claim that such a source holds."""
+    return source.removeprefix(_OF_CLAIM).replace(".", "/") if source.startswith(_OF_CLAIM) else None
 
 
 class Accepted(Stored):
@@ -39,6 +50,20 @@ class Revision(Stored):
     accepted: dict[str, dict[str, Accepted]] = Field(default_factory=dict)  # by address, then field
     accepts: bool = False  # `accept` made it
     summary: str = ""
+    self_service: bool = False  # it, or one before it, has any of the following
+    catalogue: dict[str, Published] = Field(default_factory=dict)  # by `Kind/name`
+    claims: dict[str, Claim] = Field(default_factory=dict)  # by key; `resources` holds what they expand to
+    copied_to: str | None = None
+    expires: float | None = None
+
+    @property
+    def detached(self) -> bool:
+        """A copy or a preview publishes nothing, and only its own applies change its claims."""
+        return bool(self.copied_to or self.expires)
+
+    @property
+    def empty(self) -> bool:
+        return not (self.resources or self.settings or self.catalogue or self.claims)
 
     def stored(self) -> str:
         return self.model_dump_json(by_alias=True, exclude_defaults=True)

@@ -76,6 +76,9 @@ def found_existing(look: Look, desired: Desired) -> bool:
         raise Halt(blocked(f"It could be any of {ids}. Set control.adopt to the right one."))
     if ours and status.intent:
         finish_interrupted(look, desired, ours[0].id)
+    elif ours and look.manifest.preview and not status.binding:
+        left = f"{ours[0].id} was left by an earlier manifest at this address"
+        raise Halt(blocked(f"{left}, and a preview would delete it. Use another name or namespace."))
     elif ours or (found and look.control.adopt is True and not status.binding):
         adopt(look, (ours or found)[0])
     elif found and status.intent and look.now - status.intent.time < YOUNG:

@@ -63,7 +63,7 @@ def _delete(look: Look, id: str) -> Outcome | None:
         return pending(f"AWS is at work: {live.busy}.", BUSY_POLL)
     if stop := guards.hands_off(look) or _await_dependents(look):
         return replace(stop, topic=None)
-    steps = list(model.delete(look.read, live))
+    steps = list((model.purge if look.manifest.preview else model.delete)(look.read, live))
     if refusals := [step.reason for step in steps if isinstance(step, Refusal)]:
         return blocked(" ".join([*refusals, _KEEP_INSTEAD]))
     if stop := _send(look, look.entry(Action.DELETED), [step for step in steps if isinstance(step, Call)]):

@@ -1,0 +1,99 @@
+"""All that a platform team has published, and which of it bears on one claim."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from undrift.compose import composition, definition, namespace
+from undrift.compose.composition import Composition
+from undrift.compose.definition import Definition
+from undrift.compose.documents import Rejected, digest
+from undrift.compose.namespace import Namespace
+from undrift.manifests.complaints import Complaint
+from undrift.manifests.model import Claim, Published
+from undrift.manifests.suggestions import suggest
+
+M = TypeVar("M", bound=BaseModel)
+KINDS = (definition.KIND, composition.KIND, namespace.KIND)
+
+
+def key_of(document: Mapping[str, Any]) -> str:
+    return f"{document['kind']}/{document['metadata']['name']}"
+
+
+def revision_digest(document: Mapping[str, Any]) -> str:
+    """A change of policy alone makes no new revision."""
+    return digest({key: value for key, value in document["spec"].items() if key != "updatePolicy"})
+
+
+def succeeding(earlier: Published | None, published: Published) -> Published:
+    """With a Composition's earlier revisions, and one more if it has changed."""
+    if published.document["kind"] != composition.KIND:
+        return published
+    revisions, newest = earlier.revisions if earlier else (), revision_digest(published.document)
+    return Published(document=published.document, revisions=revisions + (newest,) * (revisions[-1:] != (newest,)))
+
+
+class Catalogue:
+    def __init__(self, published: Mapping[str, Published]) -> None:
+        self.published = published
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return self._all(definition.KIND, Definition)
+
+    @cached_property
+    def compositions(self) -> dict[str, Composition]:
+        return self._all(composition.KIND, Composition)
+
+    @cached_property
+    def namespaces(self) -> dict[str, Namespace]:
+        return self._all(namespace.KIND, Namespace)
+
+    @cached_property
+    def claimable(self) -> dict[str, Definition]:
+        return {one.claim_kind: one for one in self.definitions.values()}
+
+    @cached_property
+    def composites(self) -> dict[str, Definition]:
+        return {one.composite: one for one in self.definitions.values()}
+
+    def namespace(self, name: str) -> Namespace | None:
+        """The document of that name, or else the longest pattern that fits."""
+        fitting = (one for one in self.namespaces.values() if f"{name}/".startswith(one.prefix))
+        return max(fitting, key=lambda one: len(one.prefix), default=None)
+
+    def definition(self, claim: Claim) -> Definition:
+        if found := self.claimable.get(claim.kind):
+            return found
+        composite = self.composites.get(claim.kind)
+        hint = f"; it is claimed as {composite.claim_kind}" if composite else suggest(claim.kind, self.claimable)
+        raise Rejected([Complaint(("kind",), f"no XRD defines the claim {claim.kind}{hint}")], claim.address)
+
+    def composition(self, claim: Claim) -> Composition:
+        composite = self.definition(claim).composite
+        if found := next((one for one in self.compositions.values() if one.spec.composite == composite), None):
+            return found
+        message = f"there is no Composition for {composite}, so nothing says what a {claim.kind} is made of"
+        raise Rejected([Complaint(("kind",), message)], claim.address)
+
+    def revisions(self, name: str) -> tuple[str, ...]:
+        return self.published[f"{composition.KIND}/{name}"].revisions
+
+    def clashes(self) -> Iterator[tuple[str, str, str]]:
+        """The keys of two documents that cannot both stand, and why."""
+        says = [
+            *((key, f"defines {one.composite}") for key, one in self.definitions.items()),
+            *((key, f"defines the claim {one.claim_kind}") for key, one in self.definitions.items()),
+            *((key, f"is the Composition for {one.spec.composite}") for key, one in self.compositions.items()),
+        ]
+        first: dict[str, str] = {}
+        for key, what in says:
+            if first.setdefault(what, key) != key:
+                yield first[what], key, what
+
+    def _all(self, kind: str, model: type[M]) -> dict[str, M]:
+        wanted = ((key, one.document) for key, one in self.published.items() if key.startswith(f"{kind}/"))
+        return {key: model.model_validate(document) for key, document in wanted}

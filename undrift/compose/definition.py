@@ -1,0 +1,82 @@
+"""Crossplane's CompositeResourceDefinition (XRD), v1 or v2: which claims there are, and their schemas."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+KIND = "CompositeResourceDefinition"
+KindName = Annotated[str, Field(pattern=r"^[A-Z][A-Za-z0-9]{0,62}$")]
+
+
+class _Theirs(BaseModel):
+    """Keys that mean something only to Kubernetes are passed over."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", alias_generator=to_camel, defer_build=True)
+
+
+class _Named(_Theirs):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,252}$")]
+
+
+class _Names(_Theirs):
+    kind: KindName
+
+
+class _Validation(_Theirs):
+    root: dict[str, Any] = Field(default_factory=dict, alias="openAPIV3Schema")
+
+
+class Version(_Named):
+    served: bool = True
+    referenceable: bool = False
+    validation: _Validation = Field(default=_Validation(), alias="schema")
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The schema of a claim's spec."""
+        properties = self.validation.root.get("properties")
+        found = properties.get("spec") if isinstance(properties, dict) else None
+        return found if isinstance(found, dict) else {"type": "object"}
+
+
+class _Spec(_Theirs):
+    group: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]{0,252}$")]
+    names: _Names
+    claim_names: _Names | None = None
+    versions: Annotated[tuple[Version, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _serves(self) -> Self:
+        if not any(version.served for version in self.versions):
+            raise ValueError("no version is served, so nothing could be claimed")
+        return self
+
+
+class Definition(_Theirs):
+    api_version: Literal["apiextensions.crossplane.io/v1", "apiextensions.crossplane.io/v2"]
+    metadata: _Named
+    spec: _Spec
+
+    @property
+    def composite(self) -> str:
+        """What a Composition's `for` names."""
+        return self.spec.names.kind
+
+    @property
+    def claim_kind(self) -> str:
+        if self.spec.claim_names:
+            return self.spec.claim_names.kind
+        prefixed = self.composite[0] == "X" and self.composite[1:2].isupper()
+        return f"{self.composite[prefixed:]}Claim"
+
+    @property
+    def served(self) -> dict[str, Version]:
+        """By the apiVersion that a claim gives."""
+        return {f"{self.spec.group}/{version.name}": version for version in self.spec.versions if version.served}
+
+    @property
+    def reference(self) -> Version:
+        """The version that a Composition is written against."""
+        versions = self.spec.versions
+        return next((version for version in versions if version.referenceable), versions[0])

@@ -1,0 +1,40 @@
+"""What the documents of self-service share: how one is checked, refused and told from its earlier selves."""
+
+import json
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from undrift.errors import UndriftError
+from undrift.manifests.complaints import Complaint, complaints, field_name
+
+M = TypeVar("M", bound=BaseModel)
+_SHOWN = 20
+
+
+class Rejected(UndriftError):
+    """A document is at fault. Each complaint's trail starts at the document's top."""
+
+    def __init__(self, found: Iterable[Complaint], subject: str = "") -> None:
+        self.complaints = list(dict.fromkeys(found))
+        parts = [(subject, field_name(trail), message) for trail, message in self.complaints[:_SHOWN]]
+        self.lines = [": ".join(filter(None, part)) for part in parts]
+        super().__init__("\n".join(self.lines))
+
+
+def checked(model: type[M], data: Any) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise Rejected(complaints(error, model, data)) from None
+
+
+def as_json(value: Any) -> str:
+    """The same text for the same data. Unlike `==`, it tells `true` from `1`."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def digest(value: Any) -> str:
+    return sha256(as_json(value).encode()).hexdigest()[:16]

@@ -1,0 +1,106 @@
+"""The Namespace document: who may claim which kinds, how many, where, and with which values."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from undrift.compose.definition import KindName
+from undrift.compose.documents import digest
+from undrift.kinds.core import Text, Whole
+from undrift.manifests.complaints import Complaint
+from undrift.manifests.model import NAME
+from undrift.manifests.placeholders import placeholders
+from undrift.manifests.settings import Account, Duration, Region
+
+KIND = "Namespace"
+_PRINCIPAL = re.compile(r"arn:([a-z-]+):(?:iam|sts)::(\d{12}):(root|(?:role|user|assumed-role)/[!-~]+)")
+
+
+def principal(arn: str) -> str | None:
+    """The same for a role and its sessions. Their ARNs lack its path, but its name is unique in its account."""
+    if not (found := _PRINCIPAL.fullmatch(arn)):
+        return None
+    sort, *path = found[3].split("/")
+    name = path[0] if sort == "assumed-role" else path[-1] if path else ""
+    return f"{found[1]}:{found[2]}:{sort.removeprefix('assumed-')}/{name}"
+
+
+def _fitting(pattern: str, otherwise: str) -> AfterValidator:
+    def fits(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(otherwise)
+        return text
+
+    return AfterValidator(fits)
+
+
+Member = Annotated[
+    str,
+    _fitting(r"arn:[a-z-]+:iam::\d{12}:(role|user)/[\w+=,.@/-]+", "must be the ARN of one IAM role or user, with no *"),
+]
+TopicArn = Annotated[str, _fitting(r"arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]{1,256}", "must be an SNS topic's ARN")]
+
+
+class NamespaceName(Whole):
+    name: Annotated[Text, _fitting(rf"{NAME}\*?", "must be up to 100 letters, digits, - and _, and may end in *")]
+    """A namespace, or with a last `*` all that start so."""
+    labels: dict[str, Text] = Field(default_factory=dict)
+
+
+class Allowance(Whole):
+    max: Annotated[int, Field(ge=0, le=1000)] = 1000
+    """How many at once. A pattern's namespaces share the number."""
+
+
+class Terms(Whole):
+    """What a team may claim, and what its claims are given."""
+
+    roles: Annotated[tuple[Member, ...], Field(max_length=50)] = ()
+    """Who may use the endpoint here, and read the claims' secrets."""
+    claims: dict[KindName, Allowance] | None = None
+    """The kinds that may be claimed. Left out, none through the endpoint and any from files."""
+    values: dict[str, Any] = Field(default_factory=dict)
+    """For `${values.name}` in a Composition."""
+    account: Account | None = None
+    """Where the resources go. Default: the deployment's."""
+    region: Region | None = None
+    """Default: the deployment's."""
+    on_remove: Literal["keep", "delete"] = "keep"
+    """What happens to a deleted claim's resources in AWS."""
+    ttl: Duration | None = None
+    """Makes each new claim a preview that lives this long at most."""
+    notify: TopicArn | None = None
+    """The SNS topic that gets notices about the namespace's resources."""
+
+
+class Namespace(Whole):
+    api_version: Literal["undrift/v1"]
+    kind: str
+    metadata: NamespaceName
+    spec: Terms = Terms()
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def prefix(self) -> str:
+        """What the key of each claim that it could cover starts with."""
+        return self.name[:-1] if self.name.endswith("*") else f"{self.name}/"
+
+    def admits(self, caller: str) -> bool:
+        return principal(caller) in map(principal, self.spec.roles)
+
+    def faults(self) -> Iterator[Complaint]:
+        """A reference must say its namespace: in the claim's, a team could make what it names."""
+        for trail, match in placeholders(self.spec.values, ("spec", "values")):
+            if match["stray"] is not None or (match["kind"] and not match["namespace"]):
+                yield Complaint(trail, "a reference in a value is written ${namespace/Kind.name.field}")
+
+
+def terms_digest(namespace: Namespace | None) -> str:
+    """Of all that bears on an expansion."""
+    bearing = {"roles", "values", "account", "region", "on_remove"}
+    return digest(namespace.spec.model_dump(mode="json", include=bearing, exclude_defaults=True)) if namespace else ""

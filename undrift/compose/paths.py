@@ -1,0 +1,99 @@
+"""The paths that a Composition reads, such as `claim.spec.size` and `maps.classes[claim.spec.size].name`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from re import Match
+from typing import Any
+
+from undrift.kinds.core.values import as_text
+from undrift.manifests.placeholders import PLACEHOLDER
+
+FOR_EACH, INCLUDE_WHEN = "forEach", "includeWhen"
+ABSENT: Any = object()  # an optional field that the claim leaves out, or a resource that it does not include
+_PLAIN = r"(?:claim|values|maps|each)(?:\.[\w-]+)*"
+PATH = re.compile(rf"(?:claim|values|maps|each)(?:\.[\w-]+|\[{_PLAIN}\])*", re.ASCII)
+_STEP = re.compile(r"\.?([\w-]+)|\[([^\]]+)\]")
+
+
+class Unfillable(Exception):
+    """A placeholder cannot be filled in. `path` is the part of the claim to blame, if one is."""
+
+    def __init__(self, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.message, self.path = message, path
+
+
+class NoValue(Unfillable):
+    """The Namespace lacks a value."""
+
+
+def path_in(match: Match[str]) -> str | None:
+    """The path in a placeholder, if it holds one."""
+    inner = match["stray"] or ""
+    return inner[:-1] if inner.endswith("}") and PATH.fullmatch(inner[:-1]) else None
+
+
+def lone_path(value: Any) -> str | None:
+    match = PLACEHOLDER.fullmatch(value) if isinstance(value, str) else None
+    return path_in(match) if match else None
+
+
+def steps(path: str) -> list[tuple[str, bool]]:
+    """Each key, with whether it is itself a path to look up."""
+    return [(key or inner, bool(inner)) for key, inner in _STEP.findall(path)]
+
+
+@dataclass(frozen=True)
+class Found:
+    value: Any
+    claimed: str = ""  # the path in the claim, if its team wrote this value
+
+
+@dataclass(frozen=True)
+class Scope:
+    roots: Mapping[str, Any]  # claim, values and maps
+    each: Found | None = None
+
+    def find(self, path: str) -> Found:
+        (root, _), *rest = steps(path)
+        if root == "each" and self.each:
+            value, claimed = self.each.value, self.each.claimed
+        else:
+            value, claimed = self.roots.get(root, ABSENT), path if root == "claim" else ""
+        for step, looked_up in rest:
+            key = self.find(step) if looked_up else Found(step)
+            if key.value is ABSENT:
+                return Found(ABSENT, key.claimed)
+            table = value if isinstance(value, dict) else {}
+            value = table.get(as_text(key.value), ABSENT) if not isinstance(key.value, dict | list) else ABSENT
+            if value is ABSENT and not claimed and looked_up:
+                raise Unfillable(f"must be one of {', '.join(table)}", key.claimed or step)
+            if value is ABSENT and root == "values":
+                raise NoValue(path)
+        return Found(value, claimed)
+
+    def holds(self, condition: str | Mapping[str, Any] | None) -> bool:
+        """Whether an `includeWhen` is met. A value that is not there meets none."""
+        if isinstance(condition, str):
+            value = self._or_absent(lone_path(condition) or "")
+            return value is not ABSENT and bool(value)
+        wanted = ((path, one if isinstance(one, list) else [one]) for path, one in (condition or {}).items())
+        return all(as_text(self._or_absent(path)) in map(as_text, choices) for path, choices in wanted)
+
+    def repeated(self, over: str | None) -> list["Scope"]:
+        """One scope for each member of a `forEach`."""
+        if over is None:
+            return [self]
+        path = lone_path(over) or ""
+        found = self.find(path)
+        if found.value is not ABSENT and not isinstance(found.value, list):
+            raise Unfillable("must be a list", found.claimed or path)
+        members = [] if found.value is ABSENT else found.value
+        return [Scope(self.roots, Found(member, found.claimed)) for member in members]
+
+    def _or_absent(self, path: str) -> Any:
+        try:
+            return self.find(path).value
+        except NoValue:
+            return ABSENT

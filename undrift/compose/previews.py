@@ -1,0 +1,56 @@
+"""Previews: copies of manifests in a namespace of their own, which go with nothing left behind."""
+
+from collections.abc import Collection
+from re import Match
+from typing import Any
+
+from undrift.manifests.model import PREVIEW_LABEL, Manifest
+from undrift.manifests.placeholders import PLACEHOLDER, Reference, placeholders
+from undrift.manifests.substitution import declared
+
+_SINGLE = "AccountSettings"
+_PROTECTIONS = ("deletionProtection", "deletionProtectionEnabled", "disableApiTermination")
+
+
+def disposable(manifest: Manifest) -> Manifest:
+    control = manifest.control.model_copy(update={"on_remove": "delete", "mode": "enforce"})
+    spec = manifest.spec | {name: False for name in _PROTECTIONS if name in manifest.spec}
+    labels = manifest.labels | {PREVIEW_LABEL: "true"}
+    return manifest.model_copy(update={"control": control, "labels": labels, "spec": spec})
+
+
+def is_shared(manifest: Manifest) -> bool:
+    """It stands for something that was there before, or that an account has once, so there can be no copy of it."""
+    control = manifest.control
+    return bool(control.adopt or control.targets) or control.mode == "observe" or manifest.kind == _SINGLE
+
+
+def copied(manifest: Manifest, namespace: str, others: Collection[str]) -> Manifest:
+    """`others` are the addresses that are copied with it. Any other reference goes on meaning what it meant."""
+
+    def moved(match: Match[str]) -> str:
+        if not match["kind"]:
+            return match[0]
+        reference = Reference.of(match, manifest)
+        prefix = "" if reference.address in others else f"{reference.namespace}/"
+        return f"${{{prefix}{reference.kind}.{reference.name}.{reference.path}}}"
+
+    def rewritten(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {rewritten(key): rewritten(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [rewritten(member) for member in value]
+        return PLACEHOLDER.sub(moved, value) if isinstance(value, str) else value
+
+    spec, name = rewritten(manifest.spec), rewritten(declared(manifest).get("name"))
+    follows_a_copy = any(match["kind"] and not match["namespace"] for _, match in placeholders(name))
+    if isinstance(name, str) and not follows_a_copy:
+        spec["name"] = _own_name(name, namespace)
+    return manifest.model_copy(update={"namespace": namespace, "spec": spec})
+
+
+def _own_name(name: str, namespace: str) -> str:
+    """Before the first dot, so that `.fifo` and a domain stay last."""
+    masked = PLACEHOLDER.sub(lambda match: "x" * len(match[0]), name)
+    at = masked.find(".", 2) if "." in masked[2:] else len(name)
+    return f"{name[:at]}-{namespace.lower().replace('_', '-')}{name[at:]}"

@@ -1,0 +1,138 @@
+"""One item for each claim, a counter for each quota, and the end of each source that is a preview."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from undrift.manifests.model import Claim
+from undrift.store.layout import PARTITION_KEY, SORT_KEY, SPREAD, Family, spread
+from undrift.store.resources import RESERVATION, Item, declared
+from undrift.store.table import Key, Row, Table, Write, delete, due_at, put, update
+
+_STARTING = f"#{PARTITION_KEY} = :part AND begins_with(#{SORT_KEY}, :prefix)"
+_OURS = "attribute_not_exists(#source) OR #source = :source"
+
+
+def claim_key(key: str) -> Key:
+    """Spread by namespace, so that one query lists a team's."""
+    return Family.CLAIM + spread(key.partition("/")[0]), key
+
+
+@dataclass(frozen=True)
+class Held:
+    """A claim's item. Its source's revision is the authority, and this is how it is found."""
+
+    row: Row
+
+    @property
+    def key(self) -> str:
+        return str(self.row[SORT_KEY])
+
+    @property
+    def namespace(self) -> str:
+        return self.key.partition("/")[0]
+
+    @property
+    def kind(self) -> str:
+        return str(self.row["kind"])
+
+    @property
+    def source(self) -> str:
+        return str(self.row["source"])
+
+    @property
+    def detached(self) -> bool:
+        """It is part of a copy, which only its next apply changes."""
+        return bool(self.row.get("detached"))
+
+    @property
+    def removing(self) -> bool:
+        return bool(self.row.get("removing"))
+
+    @property
+    def reserved_until(self) -> float:
+        return float(self.row.get("reserved", 0))
+
+    @property
+    def trouble(self) -> str:
+        """Why it could not follow the catalogue, or expire."""
+        return str(self.row.get("trouble", ""))
+
+    @cached_property
+    def claim(self) -> Claim | None:
+        """None until its first rollout."""
+        return Claim.model_validate_json(self.row["claim"]) if "claim" in self.row else None
+
+    @property
+    def standing(self) -> Claim | None:
+        return None if self.removing else self.claim
+
+    def counts(self, now: float) -> bool:
+        return ("claim" in self.row and not self.removing) or self.reserved_until > now
+
+
+class Claims:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def get(self, key: str) -> Held | None:
+        row = self.table.get(claim_key(key))
+        return Held(row) if row else None
+
+    def starting(self, prefix: str = "") -> dict[str, Held]:
+        """Those whose `namespace/name` starts so."""
+        parts = [claim_key(prefix)[0]] if "/" in prefix else [f"{Family.CLAIM}{part}" for part in range(SPREAD)]
+        found = (
+            self.table.query(_STARTING, part=p, prefix=prefix) if prefix else self.table.partition(p) for p in parts
+        )
+        return dict(sorted((row[SORT_KEY], Held(row)) for rows in found for row in rows))
+
+    def resources_in(self, namespace: str) -> dict[str, Item]:
+        parts = (f"{Family.RESOURCE}{part}" for part in range(SPREAD))
+        return declared(row for part in parts for row in self.table.query(_STARTING, part=part, prefix=f"{namespace}/"))
+
+    # --- Applies
+
+    def reserving(self, claim: Claim, source: str, now: float) -> Write:
+        key = claim_key(claim.key)
+        row = {"source": source, "kind": claim.kind, "reserved": now + RESERVATION} | due_at(key, now + RESERVATION)
+        free = f"{_OURS} OR (attribute_exists(#removing) AND attribute_not_exists(#reserved))"
+        return update(key, row, free, add={"wake": 1}, source=source)
+
+    def declaring(self, claim: Claim, source: str, now: float, *, detached: bool) -> Write:
+        """It is due at once: the catalogue may have changed since it was expanded."""
+        key = claim_key(claim.key)
+        row = {"source": source, "kind": claim.kind, "claim": claim.model_dump_json(exclude_defaults=True)}
+        marks = {"detached": detached or None, "removing": None, "reserved": None, "trouble": None}
+        return update(key, row | marks | due_at(key, now), _OURS, add={"wake": 1}, source=source)
+
+    def removing(self, held: Held, now: float) -> Write:
+        key = claim_key(held.key)
+        row = {"removing": True, "reserved": None, "trouble": None} | due_at(key, now)
+        return update(key, row, "#source = :source", add={"wake": 1}, source=held.source)
+
+    def admitted(self, quota: str) -> int:
+        """How many claims have ever been let in. Read it before counting those that there are."""
+        return int((self.table.get((Family.QUOTA, quota)) or {}).get("admitted", 0))
+
+    def admitting(self, quota: str, count: int, at_most: int) -> Write:
+        """Requests that each found room go through side by side, until together they would pass the limit."""
+        when = "attribute_not_exists(#admitted) OR #admitted <= :most"
+        return update((Family.QUOTA, quota), {}, when, add={"admitted": count}, most=at_most)
+
+    def ending(self, source: str, when: float | None) -> Write:
+        key = (Family.PREVIEW, source)
+        return delete(key) if when is None else put(key, due_at(key, when))
+
+    # --- The tick
+
+    def waking(self, held: Held, now: float) -> Write:
+        key = claim_key(held.key)
+        return update(key, due_at(key, now), "attribute_exists(#source)", add={"wake": 1})
+
+    def resting(self, held: Held, until: float | None, trouble: str = "") -> Write:
+        key = claim_key(held.key)
+        row = {"trouble": trouble[:2000] or None} | due_at(key, until)
+        return update(key, row, "#wake = :wake", wake=held.row["wake"])
+
+    def dropping(self, held: Held) -> Write:
+        return delete(claim_key(held.key), "#wake = :wake", wake=held.row["wake"])
