@@ -41,7 +41,7 @@ def test_it_is_never_left_without_an_endpoint(rig):
 
 def test_logging_takes_the_cli_s_shape_and_turns_the_rest_off(rig):
     rig.create(cluster(["api", "scheduler"]))
-    printed = {"clusterLogging": [{"types": ["api"], "enabled": True}, {"types": ["audit"], "enabled": False}]}
+    printed = {"clusterLogging": [{"types": ["api"], "enabled": "True"}, {"types": ["audit"], "enabled": False}]}
     rig.repair(cluster(printed))
     assert rig.live(cluster()).spec.logging == {"api"}
 

@@ -43,3 +43,10 @@ def test_logging_starts_before_anything_else_is_repaired(rig):
 def test_its_shadow_in_another_region_is_not_a_trail(rig):
     elsewhere = Rig(rig.cloud, "eu-west-1")
     assert list(Trail.discover(elsewhere.read)) == trail().find(elsewhere.read, "") == []
+
+
+def test_the_undeclared_half_of_a_pair_follows_the_declared_one(rig):
+    logs = {"cloudWatchLogsLogGroupArn": "arn:aws:logs:us-east-1:1:log-group:a", "cloudWatchLogsRoleArn": "arn:role"}
+    rig.repair(trail(isMultiRegionTrail=False, includeGlobalServiceEvents=False, **logs))
+    rig.repair(trail(isMultiRegionTrail=True, cloudWatchLogsLogGroupArn=""))
+    assert rig.drift(trail(includeGlobalServiceEvents=True, cloudWatchLogsRoleArn="")) == []

@@ -6,7 +6,7 @@ from ipaddress import ip_network
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from urllib.parse import unquote
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
 from undrift.kinds.core import (
     ACCESS,
@@ -68,7 +68,8 @@ def _enabled(logging: Any) -> Any:
     setups = logging.get("clusterLogging") if isinstance(logging, Mapping) else None
     if not isinstance(setups, list) or not all(isinstance(setup, Mapping) for setup in setups):
         return logging
-    return [name for setup in setups if setup.get("enabled") is True for name in setup.get("types") or ()]
+    on = [setup for setup in setups if TypeAdapter(bool).validate_python(setup.get("enabled"))]
+    return [name for setup in on for name in setup.get("types") or ()]
 
 
 Cidr = Annotated[str, AfterValidator(lambda text: str(ip_network(text)))]

@@ -137,7 +137,7 @@ class LogGroup(Taggable):
         names = list(wanted)
         for start in range(0, len(names), BATCH):
             reply = read(logs.call("DescribeLogGroups", logGroupIdentifiers=names[start : start + BATCH]))
-            for group in reply["logGroups"]:
+            for group in (group for group in reply["logGroups"] if group["logGroupName"] in wanted):
                 with suppress(Gone):
                     found[group["logGroupName"]] = cls._live(read, group, wanted[group["logGroupName"]])
         return found

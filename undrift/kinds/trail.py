@@ -32,6 +32,7 @@ from undrift.kinds.core.keys import kms
 from undrift.kinds.core.structures import Structure, pascal, requested
 
 TRAIL = "arn:{partition}:cloudtrail:*:{account}:trail/*"
+TOPIC = "arn:{partition}:sns:{region}:{account}:{id}"
 NOT_FOUND = ("TrailNotFoundException", "ResourceNotFoundException")
 SELECTORS: Mapping[str, type[Structure]] = {
     "eventSelectors": EventSelector,
@@ -85,7 +86,7 @@ class Trail(Taggable):
     is_logging: bool | None = None
     """A new trail logs nothing until this is true."""
     s3_bucket_name: Annotated[Text | None, EARLY, Field(alias="s3BucketName", min_length=3)] = None
-    """Where log files go. A new trail needs one, with a policy that admits CloudTrail."""
+    """Where log files go. Its policy must admit a new trail first, so write the trail's ARN out there."""
     s3_key_prefix: Annotated[Text | None, EARLY, Field(alias="s3KeyPrefix", max_length=200)] = None
     """A folder in the bucket, or "" for none."""
     is_multi_region_trail: Annotated[bool | None, EARLY] = None
@@ -148,13 +149,9 @@ class Trail(Taggable):
 
     def align(self, read: Read, live: Live[Self]) -> Self:
         aligned, topic = super().align(read, live), self.sns_topic_name
-        arn = (
-            topic
-            if ":" in (topic or ":")
-            else read.place.fill("arn:{partition}:sns:{region}:{account}:{id}", id=topic or "")
-        )
-        same = topic and arn == live.raw.get("SnsTopicARN")
-        return aligned.having({"snsTopicName": live.spec.sns_topic_name}) if same else aligned
+        if topic and live.raw.get("SnsTopicARN") in (topic, read.place.fill(TOPIC, id=topic)):
+            return aligned.having({"snsTopicName": live.spec.sns_topic_name})
+        return aligned
 
     def create(self, read: Read, birth: Birth) -> Step:
         if not self.s3_bucket_name:
@@ -169,6 +166,10 @@ class Trail(Taggable):
         elif field in UPDATED:
             group = next((group for group in TOGETHER if field in group), (field,))
             values = {pascal(each): (live.spec if self.get(each) is None else self).get(each) for each in group}
+            if values.get("CloudWatchLogsLogGroupArn") == "" and self.cloud_watch_logs_role_arn is None:
+                values["CloudWatchLogsRoleArn"] = ""
+            if values.get("IsMultiRegionTrail") and self.include_global_service_events is None:
+                values["IncludeGlobalServiceEvents"] = True
             yield cloudtrail.call("UpdateTrail", Name=arn, **values)
         elif form := next((each for each in SELECTORS if self.get(each)), None):
             yield cloudtrail.call("PutEventSelectors", TrailName=arn, **{pascal(form): requested(self.get(form))})

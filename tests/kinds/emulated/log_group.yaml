@@ -1,4 +1,4 @@
 kmsKeyId: Run only against the sandbox's own addition to moto.
 logGroupClass: Run only against the sandbox's own addition to moto.
 deletionProtectionEnabled: Run only against the sandbox's own addition to moto.
-events: No recorded event of any call but those on subscription filters was at hand, so their shapes follow the API's.
+events: Only those of subscription filters were checked against recorded events. The others follow the API's shapes.

@@ -1,2 +1,2 @@
 encryptionConfiguration: moto makes no grant on the key.
-events: No recorded event of any call but CreateRepository was at hand, so their shapes follow the API's.
+events: Only CreateRepository was checked against a recorded event. The others follow the API's shapes.

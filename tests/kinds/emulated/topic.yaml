@@ -1,4 +1,4 @@
 tracingConfig: Run only against the sandbox's own addition to moto.
 signatureVersion: Run only against the sandbox's own addition to moto.
 subscriptions: moto confirms every subscription at once, so pending ones and other accounts' ran only on replies written for the tests.
-events: No recorded event of any call but CreateTopic was at hand, so their shapes follow the API's.
+events: Only CreateTopic was checked against a recorded event. The others follow the API's shapes.
