@@ -154,3 +154,9 @@ def test_a_principal_that_was_deleted_is_recognised():
 def test_what_iam_would_refuse_is_refused_first(spec, complaint):
     with pytest.raises(ValidationError, match=complaint):
         role(**spec)
+
+
+def test_a_trust_policy_with_no_version_can_be_put_back(rig):
+    old = role(trustPolicy={"Statement": json.loads(TRUST)["Statement"]})
+    rig.create(role())
+    assert (rig.repair(old), rig.drift(old)) == (["UpdateAssumeRolePolicy"], [])

@@ -1,6 +1,7 @@
 """An EC2 instance: what it can reach, and what protects it. undrift never stops or starts one."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
@@ -23,6 +24,7 @@ from undrift.kinds.core import (
     read_tags,
 )
 from undrift.kinds.core.ec2 import Ec2Resource, Filters, SubnetId, describe
+from undrift.kinds.core.identity import as_in
 from undrift.kinds.core.instance_api import ec2
 from undrift.kinds.core.launch import BlockDevice, MetadataOptions, ProfileName, requested
 
@@ -123,9 +125,13 @@ class Instance(Ec2Resource):
         return Live(id, spec, outputs, raw=raw, busy=busy)
 
     def align(self, read: Read, live: Live[Self]) -> Self:
-        have = live.spec.iam_instance_profile or ""
-        same = self.iam_instance_profile and self.iam_instance_profile.lower() == have.lower()
-        return self.having({"iamInstanceProfile": have}) if same else self
+        values: dict[str, Any] = {}
+        if self.iam_instance_profile:
+            values["iamInstanceProfile"] = as_in([live.spec.iam_instance_profile or ""], self.iam_instance_profile)
+        options, have = self.metadata_options, live.spec.metadata_options
+        if options and have and {have.http_endpoint, options.over(have).http_endpoint} == {"disabled"}:
+            values["metadataOptions"] = have  # while the service is off, the rest means nothing and cannot be set
+        return self.having(values)
 
     def create(self, read: Read, birth: Birth) -> Step:
         if not self.image_id or not self.instance_type:
@@ -162,19 +168,20 @@ class Instance(Ec2Resource):
         elif field == "instanceType":
             yield Refusal("The type can change only while the instance is stopped. Stop it, and undrift will.")
         elif field == "metadataOptions":
-            # The whole is sent, because EC2 may put an option that is left out back to its default.
-            options = requested(want.over(live.spec.metadata_options))
+            options = want.changes(live.spec.metadata_options)
             yield ec2.call("ModifyInstanceMetadataOptions", InstanceId=live.id, **options)
         elif field == "monitoring":
             yield ec2.call("MonitorInstances" if want else "UnmonitorInstances", InstanceIds=[live.id])
         elif field == "iamInstanceProfile":
             yield from _set_profile(want, live)
         else:
-            # The instance's own call fails where it has several interfaces.
-            change: Any = (
-                {"Groups": sorted(want)} if field == "securityGroupIds" else {"SourceDestCheck": {"Value": want}}
-            )
-            yield ec2.call("ModifyNetworkInterfaceAttribute", NetworkInterfaceId=live.raw["interface"], **change)
+            # Through the interface, because the instance's own call fails where it has several.
+            modify = partial(ec2.call, "ModifyNetworkInterfaceAttribute", NetworkInterfaceId=live.raw["interface"])
+            if field == "sourceDestCheck":
+                yield modify(SourceDestCheck={"Value": want})
+            else:
+                regroup = modify(Groups=sorted(want))
+                yield regroup.as_removal() if want < live.spec.get(field) else regroup
 
     @classmethod
     def delete(cls, read: Read, live: Live[Self]) -> Iterator[Step]:

@@ -20,7 +20,7 @@ from undrift.kinds.core.ec2 import (
     own,
 )
 
-VPC = own("vpc")
+VPC, POOL = own("vpc"), anyones("ipv6pool-ec2")
 # Each is read and written by a call of its own.
 ATTRIBUTES = {
     "enableDnsSupport": "EnableDnsSupport",
@@ -34,13 +34,13 @@ ec2 = Api(
     ids=ids_of("Vpc"),
     on=[VPC],
     gone=["InvalidVpcID.NotFound"],
-    read=[*describes("Vpc"), "DescribeVpcAttribute"],
-    create=[creates("Vpc", "vpc", once=True)],
+    read=[*describes("Vpc"), Op("DescribeVpcAttribute", on=(anyones("vpc"),))],
+    create=[creates("Vpc", "vpc", POOL, once=True)],
     repair=[
         Op("ModifyVpcAttribute", named({parameter: field for field, parameter in ATTRIBUTES.items()})),
         Op("AssociateDhcpOptions", "dhcpOptionsId", on=(VPC, anyones("dhcp-options"))),
         # A second IPv6 block would be granted as readily as the first.
-        Op("AssociateVpcCidrBlock", BLOCKS, on=(VPC, anyones("ipv6pool-ec2")), once=True),
+        Op("AssociateVpcCidrBlock", BLOCKS, on=(VPC, POOL), once=True),
         Op("DisassociateVpcCidrBlock", BLOCKS, absent=("InvalidVpcCidrBlockAssociationID.NotFound",)),
         SETS_TAGS,
     ],

@@ -3,20 +3,14 @@
 from collections.abc import Iterable
 
 from undrift.kinds.core.api import Api, Grant, Op, Record
+from undrift.kinds.core.dependent import key_use, pass_role
 from undrift.kinds.core.ec2 import REMOVES_TAGS, SETS_TAGS, anyones, describes, ids_of, own
 
 INSTANCE, INTERFACE, VOLUME = own("instance"), own("network-interface"), own("volume")
 LAUNCHED_WITH = (own("key-pair"), *map(anyones, ("subnet", "security-group", "image", "snapshot")))
-PASS_ROLE = Grant(
-    "iam:PassRole",
-    ("arn:{partition}:iam::{account}:role/*",),
-    {"StringEquals": {"iam:PassedToService": ["ec2.amazonaws.com", "ec2.amazonaws.com.cn"]}},
-)
+PASS_ROLE = pass_role("ec2")
 # EC2 encrypts a volume in the caller's name.
-USE_KEY = [
-    Grant(f"kms:{action}", when={"StringLike": {"kms:ViaService": "ec2.*.amazonaws.com"}})
-    for action in ("CreateGrant", "Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncrypt*")
-]
+USE_KEY = key_use("ec2", "CreateGrant", "Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncrypt*")
 _FIELDS = {
     "groupSet": "securityGroupIds",
     **{name: name for name in ("instanceType", "sourceDestCheck", "disableApiTermination", "disableApiStop")},

@@ -38,6 +38,15 @@ class MetadataOptions(Part):
     def read(cls, entry: Reply) -> Self:
         return cls.seen(**{name: entry.get(to_pascal(name), default) for name, default in _DEFAULTS.items()})
 
+    def changes(self, live: Self) -> dict[str, Any]:
+        """EC2 takes the other options only in a request that says the service is on."""
+        if self.over(live).http_endpoint == "disabled":
+            return {"HttpEndpoint": "disabled"}
+        have = requested(live)
+        return {key: value for key, value in requested(self).items() if value != have[key]} | {
+            "HttpEndpoint": "enabled"
+        }
+
 
 class Ebs(Whole):
     """A volume that is made at launch. What is left out comes from the image."""

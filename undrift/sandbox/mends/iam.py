@@ -1,11 +1,12 @@
-"""IAM: AWS-managed policies on demand, partial role updates, and users' boundaries."""
+"""IAM: AWS-managed policies on demand, policies with no Version, partial role updates, and users."""
 
 import json
 from functools import cache
 from typing import Any
 
-from moto.iam import models
+from moto.iam import models, policy_validation
 
+from undrift.sandbox.call import current
 from undrift.sandbox.mends import Call, Refusal, Reply, after, before, patch
 
 
@@ -45,6 +46,12 @@ def load_all(call: Call) -> None:
             _load(backend, arn)
 
 
+@patch(policy_validation.BaseIAMPolicyValidator, "_validate_version")
+def only_managed_policies_need_a_version(original: Any, validator: Any) -> None:
+    if (call := current.get()) and call.operation.startswith("CreatePolicy"):
+        original(validator)
+
+
 @before("iam", "UpdateRole")
 def keep_what_is_left_out(call: Call) -> Reply:
     role = _find(call, "Role")
@@ -79,6 +86,23 @@ def show_boundary(call: Call) -> Reply | None:
 @before("iam", "ListServiceSpecificCredentials")
 def none_can_be_made(call: Call) -> Reply:
     return {"ServiceSpecificCredentials": []}
+
+
+@after("iam", "GetAccountAuthorizationDetails")
+def name_the_policies(call: Call) -> Reply | None:
+    if call.params.get("Filter") in (["Role"], ["User"]):
+        return None
+    reply = call.reply
+    return reply | {"Policies": [one | {"PolicyName": one["Arn"].rpartition("/")[2]} for one in reply["Policies"]]}
+
+
+@before("iam", "DeletePolicy")
+def not_while_attached(call: Call) -> None:
+    policy = call.backend().managed_policies.get(call.params["PolicyArn"])
+    if policy and policy.attachment_count:
+        raise Refusal("DeleteConflict", "Cannot delete a policy attached to entities.", 409)
+    if policy and len(policy.versions) > 1:
+        raise Refusal("DeleteConflict", "This policy has more than one version.", 409)
 
 
 def _find(call: Call, what: str) -> Any:
