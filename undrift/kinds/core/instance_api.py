@@ -10,7 +10,9 @@ INSTANCE, INTERFACE, VOLUME = own("instance"), own("network-interface"), own("vo
 LAUNCHED_WITH = (own("key-pair"), *map(anyones, ("subnet", "security-group", "image", "snapshot")))
 PASS_ROLE = pass_role("ec2")
 # EC2 encrypts a volume in the caller's name.
-USE_KEY = key_use("ec2", "CreateGrant", "Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncrypt*")
+USE_KEY = key_use(
+    "ec2", "CreateGrant", "Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncryptFrom", "ReEncryptTo"
+)
 _FIELDS = {
     "groupSet": "securityGroupIds",
     **{name: name for name in ("instanceType", "sourceDestCheck", "disableApiTermination", "disableApiStop")},
