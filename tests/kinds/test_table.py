@@ -155,7 +155,7 @@ def test_a_table_that_aws_is_still_making_is_waited_for_and_shows_no_drift(world
     world.cloud.after.append(creating)
     declare(world, CARTS)
     assert (status(world, CARTS).state, world.clock.now >= until) == ("InSync", True)
-    assert [entry.action for entry in history(world, CARTS)] == ["created", "configured"]
+    assert [entry.action for entry in history(world, CARTS)] == ["applied", "created", "configured"]
 
 
 def test_removal_takes_one_final_backup_however_often_the_deletion_has_to_wait(world):

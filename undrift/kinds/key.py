@@ -52,7 +52,7 @@ kms = Api(
             "CreateKey",
             ids="responseElements.keyMetadata.keyId",
             on=("*",),
-            needs=(Grant("kms:TagResource"),),
+            needs=(Grant("kms:TagResource"),),  # checked before the key has an ARN
             returns="KeyMetadata.KeyId",
             once=True,
         ),

@@ -57,11 +57,8 @@ ssm = Api(
         Op("PutParameter", REWRITTEN, needs=key_use("ssm", "Encrypt", "GenerateDataKey")),
         Op("AddTagsToResource", "tags", ids=_tagged),
     ],
-    delete=[
-        Op("DeleteParameter", absent=("ParameterNotFound",)),
-        Op("DeleteParameters", ids="requestParameters.names"),
-    ],
-    watch=[Op("RemoveTagsFromResource", "tags", ids=_tagged)],
+    delete=[Op("DeleteParameter", absent=("ParameterNotFound",))],
+    watch=[Op("RemoveTagsFromResource", "tags", ids=_tagged), Op("DeleteParameters", ids="requestParameters.names")],
 )
 
 

@@ -21,7 +21,7 @@ spec:
 ELSEWHERE = {
     "tier": "nobody can lower it",
     "keyId": "only a SecureString has one",
-    "DeleteParameters": "only others send it",
+    "DeleteParameters": "it deletes the subject",
 }
 
 

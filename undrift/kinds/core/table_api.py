@@ -23,7 +23,7 @@ _UPDATED = {
     "DeletionProtectionEnabled": "deletionProtectionEnabled",
 }
 _GLOBAL = ("billingMode", "provisionedThroughput", "globalSecondaryIndexes", "tableClass")
-_KEYS = key_use("dynamodb", "CreateGrant", "Decrypt")
+_KEYS = key_use("dynamodb", "CreateGrant", "Decrypt", "Encrypt", "GenerateDataKey", "ReEncryptFrom", "ReEncryptTo")
 _TAGS = Grant("dynamodb:TagResource", (TABLE,))
 # A restore is checked for these on the new table. It names no item, and the condition keeps out calls that do.
 _FILLS = tuple(
