@@ -24,15 +24,15 @@ from undrift.kinds.core import (
     Text,
     tag_list,
 )
-from undrift.kinds.core.databases import WHOLE_LIST, ArnTagged, Identifier, Lowered, meets_floor
+from undrift.kinds.core.databases import WHOLE_LIST, ArnTagged, Identifier, Lowered, at_work, meets_floor
 from undrift.kinds.core.db_instance_api import OTHER_SERVICES, PLAIN, rds, request_of, values_of
 from undrift.kinds.core.db_instance_changes import modification
 from undrift.kinds.core.db_snapshots import in_default_vpc, own_newest_snapshot
 from undrift.kinds.core.keys import kms
 from undrift.kinds.core.recovery import lacking, protected_by
 
-# In any other state RDS is at work, and refuses changes.
-AT_REST = ("available", "storage-", "stopped", "failed", "incompatible-", "inaccessible-", "insufficient-", "restore-")
+# In any other state RDS refuses changes. A deletion counts, so that the instance's groups outlast it.
+AT_REST = ("available", "storage-", "stopped", "incompatible-parameters", "incompatible-option-group")
 # What a restore takes. The rest comes with the snapshot, or is repaired afterwards.
 RESTORED = (
     *("dbInstanceClass", "dbSubnetGroupName", "vpcSecurityGroupIds", "publiclyAccessible", "port", "multiAZ"),
@@ -156,9 +156,7 @@ class DBInstance(ArnTagged):
             "port": endpoint.get("Port"),
             "secretArn": secret.get("SecretArn"),
         }
-        # Deleting counts as busy, so that its groups outlast it and its final snapshot is there to restore.
-        busy = "" if status.startswith(AT_REST) else status
-        busy = busy or ("creating its secret" if secret.get("SecretStatus") == "creating" else "")
+        busy = at_work(status, AT_REST) or ("creating its secret" if secret.get("SecretStatus") == "creating" else "")
         return Live(instance["DBInstanceIdentifier"], cls.seen().having(values_of(instance)), outputs, instance, busy)
 
     def align(self, read: Read, live: Live[Self]) -> Self:

@@ -157,7 +157,8 @@ def _create(look: Look, desired: Desired, former: Former | None) -> None:
 def _born(look: Look, desired: Desired, id: str, entry: Entry) -> None:
     status = look.status
     entry.resource = id
-    status.setup = sorted(desired.spec.managed() | set(desired.pending))
+    restored = desired.model.once_restored if entry.action is Action.RECREATED else {}
+    status.setup = sorted(desired.spec.managed() | set(desired.pending) | set(restored))
     status.settled, status.last_repair, status.changes = {}, None, []
     track = status.tracks.get(EXISTS)
     status.tracks = {}
