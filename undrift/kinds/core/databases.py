@@ -42,6 +42,14 @@ class ArnTagged(Taggable):
         return cls.apis[0].call("AddTagsToResource", ResourceName=live.outputs["arn"], Tags=tag_list(tags))
 
 
+def at_work(status: str, at_rest: tuple[str, ...]) -> str:
+    """`Live.busy`. One that has failed counts too, so that it is never called in sync."""
+    if status.startswith(at_rest):
+        return ""
+    failed = re.search("failed|error|incompatible|inaccessible|insufficient", status)
+    return f"{status}, which it may not leave without a person's help" if failed else status
+
+
 def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)))
 
