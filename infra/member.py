@@ -1,11 +1,24 @@
 """The member stack: one template with no assets, for every account and region, so that members need no bootstrap."""
 
 import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from aws_cdk import App, BootstraplessSynthesizer, CfnCondition, CfnParameter, CfnResource, Fn, Stack, Tags, Token
+from aws_cdk import (
+    App,
+    BootstraplessSynthesizer,
+    CfnCondition,
+    CfnElement,
+    CfnParameter,
+    CfnResource,
+    Fn,
+    Stack,
+    Tags,
+    Token,
+)
 from aws_cdk import ICfnConditionExpression as Expression
 from constructs import Construct, IConstruct
 
@@ -42,7 +55,8 @@ class Member(Stack):
             default=None if Token.is_unresolved(place.account) else place.account,
         ).value_as_string
         hub = Deployment(Place(hub_account, place.region), enrolment.hub.name)
-        Tags.of(self).add(COMPONENT_TAG, hub.name)
+        # The rules are known by their names, and a tag on each would take room that the template lacks.
+        Tags.of(self).add(COMPONENT_TAG, hub.name, exclude_resource_types=["AWS::Events::Rule"])
 
         # A StackSet may reach the hub's own account, which needs none of this.
         not_hub = Fn.condition_not(Fn.condition_equals(self.account, hub_account))
@@ -67,6 +81,11 @@ class Member(Stack):
             is_managed = member_and("IsManaged", Fn.condition_not(Fn.condition_equals(self.region, place.home_region)))
             _only_if(is_managed, *regional)
 
+    def _allocate_logical_id(self, cfn_element: CfnElement) -> str:
+        """Without CDK's hash, and without the `Events` before most of them, as every rule repeats two."""
+        path = cfn_element.node.path.removeprefix(f"{self.node.path}/").removeprefix("Events/")
+        return "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", path))
+
 
 def member_template(enrolment: Enrolment) -> str:
     """Without white space or metadata, since CloudFormation takes only 51,200 bytes without a bucket."""
@@ -76,7 +95,18 @@ def member_template(enrolment: Enrolment) -> str:
         template = dict(app.synth().get_stack_artifact(stack.artifact_id).template)
     for resource in template["Resources"].values():
         resource.pop("Metadata", None)
-    return json.dumps(template, separators=(",", ":"))
+    return json.dumps(_shortened(template), separators=(",", ":"))
+
+
+def _shortened(node: Any) -> Any:
+    """With `Fn::Sub` for each `Fn::Join` of text and references, of which every ARN is one."""
+    match node:
+        case {"Fn::Join": ["", parts]} if all(isinstance(part, str) or "Ref" in part for part in parts):
+            pieces = (part.replace("${", "${!") if isinstance(part, str) else f"${{{part['Ref']}}}" for part in parts)
+            return {"Fn::Sub": "".join(pieces)}
+        case dict():
+            return {key: _shortened(inner) for key, inner in node.items()}
+    return [_shortened(inner) for inner in node] if isinstance(node, list) else node
 
 
 def _only_if(condition: CfnCondition, *scopes: IConstruct) -> None:

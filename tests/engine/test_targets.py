@@ -3,7 +3,9 @@ import pytest
 from tests.manifests.samples import doc
 from tests.manifests.test_targets import ALL, A, B, settings
 from undrift.engine.apply import current, vetted
+from undrift.engine.audit import Question, answer
 from undrift.errors import UndriftError
+from undrift.manifests.selectors import Selection
 from undrift.store.sources import Accepted
 
 QUEUE = doc("Queue", "q", "{visibilityTimeout: 60}", ALL)
@@ -48,6 +50,15 @@ def test_one_copy_cannot_accept_a_value_of_its_own(world):
     accepted = {IN_A: {"visibilityTimeout": Accepted(superseded=60, value=5)}}
     with pytest.raises(UndriftError, match="cannot differ from them"):
         vetted(world.runtime, head, before, before.model_copy(update={"accepted": accepted}))
+
+
+@pytest.mark.parametrize(
+    ("selector", "copies"), [("default/Queue/q", {IN_A, IN_B}), (f"default/Queue/q@{A}", {IN_A}), (IN_B, {IN_B})]
+)
+def test_history_finds_copies_by_their_manifests_address(world, selector, copies):
+    world.apply(f"{lists(A, B)}---\n{QUEUE}")
+    entries, _ = answer(world.runtime, Question(Selection((selector,)), 0, world.clock.now + 1))
+    assert {entry.address for entry in entries} == copies
 
 
 def test_a_place_in_another_partition_is_refused(world):

@@ -10,6 +10,7 @@ from tests.infra.test_stack import properties, resources
 from tests.infra.tools import OFFLINE
 from undrift.blueprint.forwarding import forwarding_rules
 from undrift.blueprint.members import member_roles
+from undrift.blueprint.quotas import TEMPLATE_BODY
 from undrift.deployment import Deployment
 from undrift.infra import bundle
 from undrift.infra.options import Options
@@ -97,6 +98,17 @@ def test_cfn_lint_finds_nothing_and_every_arn_is_of_the_partition(out, name, reg
     config = ManualArgs(regions=[region], ignore_checks=["W3005"])  # CDK repeats a reference as a dependency
     assert list(map(str, lint(text, config=config))) == []
     assert set(re.findall(r"arn:(aws[a-z-]*):", text)) == {Place("", region).partition}
+
+
+def test_the_synth_says_where_to_deploy_the_template_and_whether_it_needs_a_bucket(out):
+    notes = (out / "hub.metadata.json").read_text()
+    assert "in each member account, in us-gov-east-1, us-gov-west-1." in notes
+    assert ("--s3-bucket" in notes) == ((out / "undrift-member.json").stat().st_size > TEMPLATE_BODY)
+
+
+def test_an_upgrade_replaces_none_of_the_named_parts(out):
+    ids = json.loads((out / "undrift-member.json").read_text())["Resources"].keys()
+    assert {"ReaderRole", "ReaderKinds1", "WriterRole", "WriterKinds1", "Role", "DeadLetters", "Iam", "Ec2"} <= ids
 
 
 def test_a_member_needs_no_bootstrap(out):

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from undrift.engine.runtime import Runtime
+from undrift.manifests.model import written_address
 from undrift.manifests.selectors import Selection
 from undrift.store.history import Action, Entry
 from undrift.store.resources import Item
@@ -34,8 +35,11 @@ def _about(runtime: Runtime, question: Question) -> Iterator[Entry]:
     if question.since > question.until:
         return iter(())
     if selection.patterns and not selection.labels and all(map(_is_address, selection.patterns)):
-        items = store.resources.get_many(selection.patterns).values()
-        addresses = {*selection.patterns, *(former for item in items for former in item.status.former_addresses)}
+        items = store.resources.get_many(selection.patterns)
+        if items.keys() < set(selection.patterns):  # such an address may stand for the copies of a manifest
+            items = {at: item for at, item in store.resources.all().items() if selection.matches(at, {})}
+        formers = (former for item in items.values() for former in item.status.former_addresses)
+        addresses = {*selection.patterns, *items, *formers}
         parts = [store.history.newest(question.since, question.until, address) for address in addresses]
         return heapq.merge(*parts, key=lambda entry: entry.key, reverse=True)
     known = store.resources.all() if selection else {}
@@ -44,7 +48,8 @@ def _about(runtime: Runtime, question: Question) -> Iterator[Entry]:
 
 
 def _is_address(pattern: str) -> bool:
-    return pattern.count("/") == 2 and len(pattern) < 1000 and not any(sign in pattern for sign in "*?[:")
+    exact = not any(sign in pattern for sign in "*?[") and ":" not in written_address(pattern)
+    return exact and pattern.count("/") == 2 and len(pattern) < 1000
 
 
 def _selected(entry: Entry, selection: Selection, items: Mapping[str, Item]) -> bool:
