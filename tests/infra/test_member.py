@@ -42,7 +42,7 @@ def out(tmp_path_factory):
         stack = Stack(app, "hub", env=Environment(account=HUB.place.account, region=HUB.place.region))
         Undrift(stack, "Undrift", Options(kinds="all", loader=False, accounts=MEMBER, organizational_units=UNIT))
         china = Deployment(Place(HUB.place.account, "cn-northwest-1"))
-        Member(app, "china", Enrolment(china, NAMES, regions=("cn-north-1",), read_only=False))
+        Member(app, "china", Enrolment(china, ("Queue", "Role"), regions=("cn-north-1",), read_only=False))
         app.synth()
     return folder
 
