@@ -28,6 +28,6 @@ def test_a_warning_passes_and_a_failure_exits_1_with_its_mend(cli, world):
             "account": "123456789012",
             "region": "us-east-1",
             "message": "The rule undrift-sqs is disabled.",
-            "mend": "Run `aws events enable-rule --name undrift-sqs --event-bus-name default --region us-east-1`.",
+            "mend": "Run `aws events enable-rule --name undrift-sqs --region us-east-1`.",
         }
     ]

@@ -69,6 +69,7 @@ def test_changes_made_by_hand_are_put_right_from_their_events():
         undrift(url, "sweep", "--wait")
         undrift(url, "check", SHOP)
         assert repairs(url) == found  # undrift's own writes cause no further work
+        assert undrift(url, "doctor")["healthy"]
     assert {one["address"]: one["actors"][0]["eventName"] for one in found} == WRITES
     callers = {(one["trigger"], one["actors"][0]["arn"]) for one in found}
     assert callers == {("event", "arn:aws:sts::123456789012:assumed-role/developer/console")}

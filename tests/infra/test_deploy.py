@@ -114,6 +114,32 @@ def test_the_tick_runs_under_its_role(deployed):
     assert "FunctionError" not in ticked, ticked["Payload"].read()
 
 
+def test_doctor_finds_the_deployed_stack_as_the_blueprint_has_it(deployed):
+    from undrift.engine.runtime import Runtime
+    from undrift.inspection.doctor import examine
+
+    iam = deployed.client("iam")
+    iam.create_user(UserName="viewer")
+    iam.attach_user_policy(UserName="viewer", PolicyArn=f"arn:aws:iam::{ACCOUNT}:policy/{DEPLOYMENT.prefix}-viewer")
+    key = iam.create_access_key(UserName="viewer")["AccessKey"]
+    session = boto3.Session(key["AccessKeyId"], key["SecretAccessKey"])
+
+    def checks(session, *results):
+        found = examine(Runtime.connect(session, DEPLOYMENT, person=True))
+        return {one.check for one in found if one.result in results}
+
+    # ministack has no trail, sends no canary back, and drops the table's backups. Nobody has subscribed.
+    assert checks(deployed.session, "failed", "warning", "skipped") - {"alarms"} == {
+        "trail",
+        "canary",
+        "table",
+        "topic",
+    }
+    # It checks these three against another ARN or action than AWS does, such as rule/default/NAME.
+    assert checks(session, "skipped") == {"canary", "rules", "functions", "alarms"}
+    assert checks(session, "failed") == {"trail"}
+
+
 def test_iam_is_enforced_so_a_worker_without_its_kinds_policy_cannot_repair(deployed):
     iam, role = deployed.client("iam"), DEPLOYMENT.role(Function.WORKER)
     for policy in iam.list_attached_role_policies(RoleName=role)["AttachedPolicies"]:

@@ -87,7 +87,7 @@ def test_a_healthy_deployment_passes_every_check_for_a_viewer_and_nothing_is_wri
         found = examine(runtime)
 
     assert [one for one in found if one.result is not Result.OK] == []
-    assert tuple(dict.fromkeys(one.check for one in found)) == CHECKS
+    assert tuple(one.check for one in found if one.place == HOME) == CHECKS
     assert [one.place for one in found if one.check == "places"] == [HOME, Place(HOME.account, "eu-west-1")]
     assert all(call.reads for call in calls if call.caller.role_name == "viewer")
 
@@ -243,9 +243,8 @@ def test_a_check_that_the_caller_may_not_make_is_said_so_and_never_failed(world,
 
 
 def test_with_no_deployment_it_says_to_deploy(cloud):
-    found = troubles(Runtime.connect(cloud.session(), Deployment(HOME)))
-    (table,) = [one for one in found if one.message == "The table undrift does not exist."]
-    assert (table.check, table.result, table.mend.startswith("Deploy undrift here")) == ("table", "failed", True)
+    (found,) = assert_found(Runtime.connect(cloud.session(), Deployment(HOME)), ("table", "failed", "does not exist"))
+    assert found.mend.startswith("Deploy undrift here")
 
 
 def test_a_members_trail_and_rules_are_checked_by_one_who_may_read_there(world):
@@ -263,7 +262,7 @@ def test_a_members_trail_and_rules_are_checked_by_one_who_may_read_there(world):
 
     assert {one.place for one in found} == {HOME, member}
     faults = [(one.check, one.place) for one in found if one.result is not Result.OK]
-    assert faults == [("trail", member), ("rules", HOME), ("rules", member)]
+    assert faults == [("rules", HOME), ("trail", member), ("rules", member)]
     with pytest.raises(UndriftError, match="manages nothing in eu-north-1"):
         examine(deployer, region="eu-north-1")
 

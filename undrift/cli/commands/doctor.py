@@ -31,7 +31,7 @@ def command(account: InAccount = None, region: InRegion = None, format: Output =
         return 0 if healthy else 1
     place = runtime.home
     output.say((f"Deployment {runtime.deployment.name} in {place.account} {place.region}", "bold"))
-    for one in sorted(found, key=lambda one: (one.place != runtime.home, one.place)):
+    for one in found:
         if one.place != place:
             place = one.place
             output.say((f"In {place.account} {place.region}", "bold"))

@@ -1,6 +1,7 @@
 """Checks each part of a deployment, and says how to mend it. It only reads, within the viewer's policy."""
 
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -42,32 +43,38 @@ class Diagnosis:
 
 def examine(runtime: Runtime, account: str | None = None, region: str | None = None) -> list[Diagnosis]:
     """The hub is always checked, as every place depends on it. `account` and `region` choose among the others."""
-    installed = Installed.read(runtime)
+    installed, home = Installed.read(runtime), runtime.home
     modules = (trail, rules, queues, functions, permissions, pulse, safety)
     probes = [probe for module in modules for probe in module.probes(installed)]
 
-    def find_places() -> list[Finding]:
-        listed = list(places.probes(installed))
-        chosen = {
-            one.place for one in listed if account in (None, one.place.account) and region in (None, one.place.region)
-        }
-        if (account or region) and not chosen:
-            raise UndriftError(f"undrift manages nothing in {' '.join(filter(None, [account, region]))}.")
-        probes.extend(one for one in listed if one.place in chosen or one.place == runtime.home)
+    def add_places() -> list[Finding]:
+        probes.extend(_chosen(list(places.probes(installed)), home, account, region))
         return []
 
-    listing = Probe("places", f"The table {runtime.deployment.table}", runtime.home, find_places, pulse.NO_TABLE)
-    found = [(listing, finding) for finding in listing.findings()]
-    healthy: Counter[tuple[str, Place]] = Counter()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for probe, findings in zip(probes, pool.map(Probe.findings, probes), strict=True):
-            found += [(probe, finding) for finding in findings]
-            healthy[probe.check, probe.place] += not findings
-    told = [(probe.check, probe.place, finding) for probe, finding in found]
-    for (check, place), parts in (+healthy).items():
-        noun, sentence = _HEALTHY[check]
-        told.append((check, place, ok(sentence.format(count(parts, noun)))))
+    unlisted = Probe("table", f"The table {runtime.deployment.table}", home, add_places, pulse.NO_TABLE).findings()
+    told = [("table", home, finding) for finding in unlisted]
+    # With neither a table nor a worker there is no deployment, and no need to list every part that it lacks.
+    if installed.kinds is not None or all(finding.result is not Result.FAILED for finding in unlisted):
+        told += _run(probes)
     # Many checks read the table, and one line is enough to say that it cannot be read.
     firsts = {(place, one): check for check, place, one in sorted(told, key=lambda row: -CHECKS.index(row[0]))}
     diagnoses = [Diagnosis(check, place, one.result, one.message, one.mend) for (place, one), check in firsts.items()]
-    return sorted(diagnoses, key=lambda one: (CHECKS.index(one.check), one.place != runtime.home, one.place))
+    return sorted(diagnoses, key=lambda one: (one.place != home, one.place, CHECKS.index(one.check)))
+
+
+def _chosen(probes: list[Probe], home: Place, account: str | None, region: str | None) -> list[Probe]:
+    named = {one.place for one in probes if account in (None, one.place.account) and region in (None, one.place.region)}
+    if (account or region) and not named:
+        raise UndriftError(f"undrift manages nothing in {' '.join(filter(None, [account, region]))}.")
+    return [one for one in probes if one.place in named or one.place == home]
+
+
+def _run(probes: list[Probe]) -> Iterator[tuple[str, Place, Finding]]:
+    healthy: Counter[tuple[str, Place]] = Counter()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for probe, findings in zip(probes, pool.map(Probe.findings, probes), strict=True):
+            yield from ((probe.check, probe.place, finding) for finding in findings)
+            healthy[probe.check, probe.place] += not findings
+    for (check, place), parts in (+healthy).items():
+        noun, sentence = _HEALTHY[check]
+        yield check, place, ok(sentence.format(count(parts, noun)))

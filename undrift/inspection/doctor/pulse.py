@@ -13,7 +13,7 @@ from undrift.store.layout import Family
 
 TICK_PATIENCE = 300
 _OVERDUE = 900
-NO_TABLE = "Deploy undrift here, or choose the profile and region of the deployment."
+NO_TABLE = "Deploy undrift here, or name your deployment with --profile, --region and --deployment."
 
 
 def probes(installed: Installed) -> Iterator[Probe]:

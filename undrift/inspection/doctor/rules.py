@@ -18,7 +18,7 @@ class Rule:
     name: str
     when: str | dict[str, Any]  # a schedule or a pattern
     target: str
-    bus: str = "default"
+    bus: str = ""  # the default one
 
 
 def probes(installed: Installed) -> Iterator[Probe]:
@@ -35,9 +35,11 @@ def probe(installed: Installed, place: Place, rule: Rule, if_absent: str = RESTO
 
 def _look(installed: Installed, place: Place, rule: Rule) -> Iterator[Finding]:
     events, name = installed.client("events", place), rule.name
-    found = events.describe_rule(Name=name, EventBusName=rule.bus)
+    bus = {"EventBusName": rule.bus} if rule.bus else {}
+    found = events.describe_rule(Name=name, **bus)
     if not found["State"].startswith("ENABLED"):
-        mend = f"Run `aws events enable-rule --name {name} --event-bus-name {rule.bus} --region {place.region}`."
+        on = f" --event-bus-name {rule.bus}" if rule.bus else ""
+        mend = f"Run `aws events enable-rule --name {name}{on} --region {place.region}`."
         yield failed(f"The rule {name} is disabled.", mend)
     if isinstance(rule.when, str):
         what, actual = "schedule", found.get("ScheduleExpression")
@@ -47,6 +49,6 @@ def _look(installed: Installed, place: Place, rule: Rule) -> Iterator[Finding]:
         # A member's stack that was deployed by hand may just be older.
         mend = RESTORE if place.account == installed.home.account else "Deploy the member stack there again."
         yield failed(f"The {what} of the rule {name} is not the deployment's.", mend)
-    targets = events.list_targets_by_rule(Rule=name, EventBusName=rule.bus)["Targets"]
+    targets = events.list_targets_by_rule(Rule=name, **bus)["Targets"]
     if rule.target not in (one["Arn"] for one in targets):
         yield failed(f"The rule {name} does not send to {rule.target}.", RESTORE)
