@@ -12,7 +12,7 @@ from undrift.place import Place
 
 REDEPLOY = "Deploy again: `npx aws-cdk deploy --all`."
 # CloudFormation compares templates and not resources, so a plain deploy would change nothing.
-RESTORE = "Put it back as the stack's template has it: `npx aws-cdk drift` lists what was changed by hand."
+RESTORE = "Put it back with `npx aws-cdk deploy --all --revert-drift`, or by hand as the stack's template has it."
 _DENIED = re.compile(r"AccessDenied|Unauthorized|AuthorizationError|NotAuthorized")
 _ABSENT = re.compile(r"NotFound|NoSuchEntity|NonExistentQueue|DoesNotExist")
 
