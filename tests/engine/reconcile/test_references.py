@@ -65,3 +65,12 @@ def test_what_another_source_refers_to_cannot_be_removed(scene):
     scene.world.apply(group("web", ingress=[from_group("db")]), source="two")
     with pytest.raises(UndriftError, match=f"{WEB} refers to {DB}"):
         scene.world.apply(manifest("Queue", "other"), source="one")
+
+
+def test_a_resource_that_refers_to_its_own_output_is_complete_at_once(scene):
+    scene.world.apply(group(tags={"self": "${SecurityGroup.web.id}"}))
+    scene.world.drain()
+    assert (scene.status().state, scene.tags()["self"]) == ("InSync", scene.id())
+    scene.ec2.delete_security_group(GroupId=scene.id())
+    scene.world.drain()
+    assert (scene.status().state, scene.tags()["self"]) == ("InSync", scene.id())

@@ -22,6 +22,7 @@ from undrift.kinds import NAMES
 from undrift.manifests.references import Unresolvable
 from undrift.store.history import Entry
 from undrift.store.notices import Topic
+from undrift.store.resources import Item
 from undrift.store.status import Letter, State
 from undrift.store.table import Busy
 
@@ -104,6 +105,10 @@ def _pursue(look: Look) -> Outcome | None:
         finish_interrupted(look, desired, live.id)  # it has come back under the same id
         return pending("It has been recreated.", 0)
     _refuse_protected(look, protected(look.runtime.deployment, look.settings, look.place, live.spec, live.outputs))
+    if look.address in look.lookup.items:
+        # It refers to its own outputs, which this look may have been the first to read.
+        look.lookup.items[look.address] = Item(look.item.row | {"status": status.stored()})
+        desired = Desired.of(look.manifest, look.runtime.home, look.lookup)
     outcome = undo(look, live) if status.undo else repair(look, desired, live)
     return combined([outcome, waiting(desired.pending)]) if desired.pending else outcome
 
