@@ -140,6 +140,28 @@ def test_a_stopped_one_is_at_rest_and_its_repair_asks_for_a_start(rig):
     assert "Start it" in planned(rig, database(deletionProtection=True)).refusals["deletionProtection"]
 
 
+@pytest.mark.parametrize("state", ["failed", "incompatible-restore", "inaccessible-encryption-credentials"])
+def test_one_that_has_failed_is_not_at_rest(rig, state):
+    rig.create(database())
+
+    def failed(call):
+        call.answer({"DBInstances": [one | {"DBInstanceStatus": state} for one in call.reply["DBInstances"]]})
+
+    rig.cloud.after.append(failed)
+    assert rig.live(database()).busy.startswith(f"{state}, which it may not leave")
+
+
+def test_a_replica_is_deleted_without_the_snapshot_that_rds_would_refuse(rig):
+    rig.create(database())
+    rig.client("rds").create_db_instance_read_replica(DBInstanceIdentifier="reader", SourceDBInstanceIdentifier="shop")
+    replica, source = rig.live(database(name="reader")), rig.live(database())
+    assert replica.outputs["resourceId"] != source.outputs["resourceId"]
+    skipped = [
+        call.params["SkipFinalSnapshot"] for one in (replica, source) for call in DBInstance.delete(rig.read, one)
+    ]
+    assert skipped == [True, False]
+
+
 def test_a_new_one_is_private_and_encrypted_unless_declared_otherwise(rig):
     def chosen(**spec):
         params = rig.birth(database(**spec)).params

@@ -34,6 +34,7 @@ from undrift.kinds.core.databases import (
     ArnTagged,
     Identifier,
     Lowered,
+    at_work,
     meets_floor,
     numbers,
 )
@@ -42,7 +43,6 @@ from undrift.kinds.core.recovery import lacking, start_afresh
 
 CACHE = "arn:{partition}:elasticache:*:{account}:*"
 NO_CLUSTER = ("CacheClusterNotFound",)
-AT_REST = ("available", "incompatible-network", "restore-failed", "create-failed")
 # What a reply that leaves a field out means. Each is named in requests as it is here, with a capital.
 DEFAULTS: Mapping[str, Any] = {
     "engine": "",
@@ -138,10 +138,8 @@ class CacheCluster(ArnTagged):
         }
         values = {field: flat.get(_parameter(field), default) for field, default in DEFAULTS.items()}
         arn = read.place.fill("arn:{partition}:elasticache:{region}:{account}:cluster:{id}", id=id)
-        busy = "" if status in AT_REST else status
-        if (
-            "tags" in fields and status == "available"
-        ):  # in any other state, the call says that there is no such cluster
+        busy = at_work(status, ("available",))
+        if "tags" in fields and not busy:  # until then, the call says that there is no such cluster
             values["tags"] = cls.tags_of(read, arn)
         outputs = {
             "arn": arn,

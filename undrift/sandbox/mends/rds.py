@@ -48,8 +48,19 @@ def born(original: Any, instance: Any, *args: Any, **named: Any) -> None:
             named[name] = asked.get(name.replace("_", ""), None if name.endswith(("name", "tags")) else False)
         named["publicly_accessible"] = asked.get("publiclyaccessible", not named["db_subnet_group_name"])
     original(instance, *args, **named)
+    _make_its_own(instance)
+
+
+def _make_its_own(instance: Any) -> None:
     instance.dbi_resource_id = f"db-{uuid4().hex[:26].upper()}"
     instance.deferred, instance.window = {}, 0.0
+
+
+@patch(models.DBInstance, "set_as_replica")
+def part_from_the_source(original: Any, replica: Any) -> None:
+    """moto's replica is a shallow copy of its source."""
+    original(replica)
+    _make_its_own(replica)
 
 
 @patch(models.DBSnapshot, "__init__")
