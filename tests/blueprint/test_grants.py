@@ -31,21 +31,20 @@ def sample_arn(service, resource_type):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_action_is_published_and_scoped_to_its_own_resource_types(name):
-    for action, patterns in allowed([name]).items():
+    for action, resources in allowed([name]).items():
         service, _, verb = action.partition(":")
         assert PUBLISHED.actions.action_exists(service, verb), action
         assert published(action)["name"] == verb
         published_types = [each for each in published(action)["resourceTypes"] if each["name"] not in NOT_KINDS]
         types = {sample_arn(service, each["name"]): each["required"] for each in published_types}
-        if action == "iam:CreateServiceLinkedRole":
-            assert all(":role/aws-service-role/" in pattern for pattern in patterns)
-            continue
+        # A pattern may be narrower than the type, as for a service's own roles and secrets.
+        patterns = [re.sub(r"(?<=[:/])(aws-service-role/|rds!)\*$", "*", pattern) for pattern in resources]
         if not types:
             assert patterns == ["*"], action
         elif patterns != ["*"]:
             assert all(any(fnmatchcase(arn, pattern) for arn in types) for pattern in patterns), action
             assert all(any(fnmatchcase(arn, p) for p in patterns) for arn in types if types[arn]), action
-        else:
+        elif action != "kms:TagResource":  # a new key has no ARN yet
             assert published(action)["accessLevel"] in ("List", "Read"), f"{action} could be scoped"
 
 

@@ -3,16 +3,20 @@
 The world fails a test in which the worker makes a call that its derived policy does not allow.
 """
 
+import re
+
 import pytest
 from botocore import xform_name
 from botocore.validate import validate_parameters
 
-from tests.kinds.example import example
+from tests.kinds.example import ACCOUNT, example
 from tests.kinds.rig import Rig, assert_round_trips, unread
+from undrift.blueprint.grants import kind_grants, kind_statements
 from undrift.deployment import Function
 from undrift.kinds import NAMES, kind
 from undrift.kinds.core.compare import compare
 from undrift.manifests.references import Known, resolve
+from undrift.sandbox.permissions import granted, needs
 
 PERSON = "by-hand"
 QUIET = 3600  # between two changes, so that they are not taken for a fight
@@ -100,6 +104,19 @@ class Life:
         assert remains is None or remains.doomed
 
 
+def hands_over_a_role(value, key=""):
+    if isinstance(value, dict):
+        return any(hands_over_a_role(inner, name) for name, inner in value.items())
+    if isinstance(value, list):
+        return any(hands_over_a_role(member, key) for member in value)
+    return bool(re.search("(?i)role(arn)?$", key) and ":role/" in str(value))
+
+
+def may_pass_roles(name, service):
+    grants = [grant for grant in kind_grants([name], write=True) if grant.action == "iam:PassRole"]
+    return any(f"{service}.amazonaws.com" in str(grant.when) for grant in grants)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_it_is_created_left_alone_repaired_from_each_event_and_deleted(world, name):
     life = Life(world, name)
@@ -116,6 +133,10 @@ def test_it_is_created_left_alone_repaired_from_each_event_and_deleted(world, na
     writes = life.writes(calls)
     for call in writes:
         validate_parameters(call.params, call.model.input_shape)
+        assert may_pass_roles(name, call.service) or not hands_over_a_role(call.params), call
+    # The world holds every kind's grants, so it would not notice this one borrowing another's.
+    alone = kind_statements([name], account=ACCOUNT, partition="aws", write=True)
+    assert [str(need) for call in writes for need in needs(call) if not granted(need, alone)] == []
     assert [call for call in writes if call.error] == []
     ends = {op.name for api in life.model.apis for op in api.ops.values() if op.purpose in ("create", "delete")}
     assert ends - {call.operation for call in writes} <= getattr(life.example, "ELSEWHERE", {}).keys()

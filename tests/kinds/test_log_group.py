@@ -58,3 +58,7 @@ def test_protection_stops_a_deletion_but_not_a_purge(rig):
 def test_what_could_never_converge_is_refused(spec, complaint):
     with pytest.raises(ValidationError, match=complaint):
         group(**spec)
+
+
+def test_a_retention_may_be_quoted():
+    assert group(retentionInDays="30") == group(retentionInDays=30)

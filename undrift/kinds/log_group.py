@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from undrift.kinds.core import (
     EARLY,
@@ -64,6 +64,11 @@ Days = Literal[
 ]  # fmt: skip
 
 
+def _number(value: Any) -> Any:
+    """Other numbers may be quoted, so this one may too."""
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
+
+
 class SubscriptionFilter(Structure):
     """Sends a log group's events on."""
 
@@ -96,7 +101,7 @@ class LogGroup(Taggable):
     """The group's name in AWS."""
     log_group_class: Annotated[Literal["STANDARD", "INFREQUENT_ACCESS", "DELIVERY", "ESSENTIALS"] | None, FIXED] = None
     """A new group is STANDARD."""
-    retention_in_days: Days | None = None
+    retention_in_days: Annotated[Days, BeforeValidator(_number)] | None = None
     """0 keeps events for ever. Lowering it drops the events that are older."""
     kms_key_id: Annotated[KeyArn | None, EARLY] = None
     """A KMS key's ARN, or "" for none."""
