@@ -1,7 +1,6 @@
-The value and its rotation, which are never compared:
+Rotation, for which a secret has no field:
   - CancelRotateSecret
   - RotateSecret
-  - UpdateSecretVersionStage
 Replication, for which a secret has no field:
   - AssociateCrossAccountReplica
   - DisassociateCrossAccountReplica
