@@ -130,6 +130,7 @@ def test_a_traffic_policys_record_is_never_written():
         ({"resourceRecords": ["shop.example.net"]}, "not an address"),
         ({"aliasTarget": alias(BALANCER), "ttl": 0}, "an alias has no"),
         ({"aliasTarget": {"dnsName": BALANCER}}, "needs dnsName and hostedZoneId"),
+        ({"ttl": "1h"}, "not a whole number"),
         ({"weight": 0}, "with a setIdentifier"),
         ({"setIdentifier": "a", "weight": 1, "failover": "PRIMARY"}, "give one of"),
         ({"name": "bücher.example.com"}, "Punycode"),

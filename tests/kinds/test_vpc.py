@@ -178,3 +178,9 @@ def test_a_gateway_that_was_moved_to_another_vpc_comes_back(rig):
     ec2.detach_internet_gateway(InternetGatewayId=id, VpcId=home)
     ec2.attach_internet_gateway(InternetGatewayId=id, VpcId=other)
     assert (rig.repair(want), rig.drift(want)) == (["DetachInternetGateway", "AttachInternetGateway"], [])
+
+
+def test_a_vpc_that_goes_between_two_reads_does_not_fail_the_others(rig):
+    wanted = {new_vpc(rig): frozenset({"enableDnsSupport"}) for _ in range(2)}
+    rig.cloud.fail("ec2", "DescribeVpcAttribute", "InvalidVpcID.NotFound")
+    assert sorted(map(bool, Vpc.observe_many(rig.read, wanted).values())) == [False, True]

@@ -114,13 +114,10 @@ class Instance(Ec2Resource):
                 if field in fields
             }
         )
-        links = _profile_links(read, id) if "iamInstanceProfile" in fields else {}
         busy = state if state in ("pending", "stopping") else ""
-        if state == "running" and links.keys() & {"associating", "disassociating"}:
-            busy = "changing its profile"
         # With no public address the output is unknown, so that what refers to it waits.
         outputs = {"arn": cls.arn(read, id)} | {name: entry.get(key) or None for name, key in ADDRESSES.items()}
-        link = links.get("associated") or links.get("associating")
+        link = _profile_link(read, id) if "iamInstanceProfile" in fields else None
         raw = {"state": state, "interface": primary.get("NetworkInterfaceId"), "link": link}
         return Live(id, spec, outputs, raw=raw, busy=busy)
 
@@ -195,10 +192,11 @@ def _is_primary(attachment: Reply) -> bool:
     return attachment.get("DeviceIndex") == 0 and not attachment.get("NetworkCardIndex")
 
 
-def _profile_links(read: Read, id: str) -> dict[str, str]:
-    """The ids of its associations with a profile, by their state."""
+def _profile_link(read: Read, id: str) -> str | None:
+    """The id of its association with a profile. One can stay `associating` for long, so that does not make it busy."""
     links = describe(ec2, read, "IamInstanceProfileAssociation", {}, narrowed={"instance-id": [id]})
-    return {link["State"]: link["AssociationId"] for link in links if link["InstanceId"] == id}
+    by_state = {link["State"]: link["AssociationId"] for link in links if link["InstanceId"] == id}
+    return by_state.get("associated") or by_state.get("associating")
 
 
 def _set_profile(name: str, live: Live[Instance]) -> Iterator[Step]:

@@ -13,7 +13,9 @@ from undrift.kinds.core.dns import (
     DnsName,
     GeoLocation,
     RecordType,
+    Ttl,
     Value,
+    Weight,
     ZoneId,
     check_value,
     meaning,
@@ -49,7 +51,7 @@ class RecordSet(Resource):
     """Such as A, CNAME or TXT."""
     set_identifier: Annotated[Text | None, FIXED, Field(max_length=128)] = None
     """Tells records of one name and type apart, under a routing policy."""
-    ttl: Annotated[Annotated[int, Field(ge=0, lt=2**31)] | Literal[""] | None, EARLY] = None
+    ttl: Annotated[Ttl | None, EARLY] = None
     """In seconds, or "" in an alias. Left out, a new record gets 300."""
     resource_records: Annotated[frozenset[Value] | None, EARLY] = None
     """Every value. A TXT value holds its own double quotes."""
@@ -57,7 +59,7 @@ class RecordSet(Resource):
     """In place of values and a TTL, or {} for none."""
     health_check_id: Annotated[str | None, EARLY, Field(max_length=64)] = None
     """The health check that takes it out of service, or "" for none."""
-    weight: Annotated[Annotated[int, Field(ge=0, le=255)] | Literal[""] | None, EARLY] = None
+    weight: Annotated[Weight | None, EARLY] = None
     """Its share under weighted routing, or "" for none."""
     region: Annotated[str | None, EARLY, Field(pattern=r"^[a-z0-9-]*$")] = None
     """The region that it stands for under latency routing, or "" for none."""

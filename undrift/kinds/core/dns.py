@@ -56,6 +56,16 @@ Value = Annotated[
 ]
 
 
+def _number_or_none(value: Any) -> Any:
+    if isinstance(value, str) and value and not value.isdecimal():
+        raise ValueError(f'{value!r} is not a whole number; write one, or "" for none')
+    return value
+
+
+Ttl = Annotated[Annotated[int, Field(ge=0, lt=2**31)] | Literal[""], BeforeValidator(_number_or_none)]
+Weight = Annotated[Annotated[int, Field(ge=0, le=255)] | Literal[""], BeforeValidator(_number_or_none)]
+
+
 def meaning(type: str, value: str) -> str:
     """Route 53 keeps a value as it was typed. This is the same for all spellings that give one answer."""
     if type == "AAAA":

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
-from undrift.kinds.core.api import Api, Call, Grant, Op, Read, Reply
+from undrift.kinds.core.api import Api, Call, Gone, Grant, Op, Read, Reply
 from undrift.kinds.core.resource import Birth, Fields, Live, Taggable
 from undrift.kinds.core.tags import ADDRESS_TAG, read_tags, tag_list, tag_specification
 
@@ -105,7 +106,11 @@ class Ec2Resource(Taggable):
         # One unknown id would fail a whole describe. A filter does not, and takes 200 values.
         for start in range(0, len(ids), 200):
             found |= cls.entries(read, {cls.id_filter(): ids[start : start + 200]})
-        return {id: cls.described(read, found[id], wanted[id]) if id in found else None for id in ids}
+        seen: dict[str, Live[Self] | None] = dict.fromkeys(ids)
+        for id in seen.keys() & found.keys():
+            with suppress(Gone):  # it went before its attributes were read
+                seen[id] = cls.described(read, found[id], wanted[id])
+        return seen
 
     @classmethod
     def discover(cls, read: Read) -> Iterable[str]:
