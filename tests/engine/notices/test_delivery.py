@@ -91,7 +91,9 @@ def test_a_sweep_sends_one_digest_with_opened_access_first(estate, slack):
     (mail,), (event,) = estate.mail(), estate.bus
     assert mail["Subject"] == "[undrift] Sweep: 2 repaired (1 opened access)"
     assert [part["address"] for part in event["detail"]["parts"]] == [WEB, ORDERS]
-    assert mail["Message"].endswith(f"undrift undo {WEB} --yes\n  undrift undo {ORDERS} --yes")
+    assert "open for" not in mail["Message"]  # nobody knows since when
+    undos = [line.strip() for line in mail["Message"].splitlines()[-2:]]
+    assert undos == [f"undrift undo {address} --yes --region us-east-1" for address in (WEB, ORDERS)]
     assert (len(slack.messages), len(estate.mail(billing))) == (1, 1)
 
 

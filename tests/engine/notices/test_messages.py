@@ -104,7 +104,32 @@ def test_a_users_text_reaches_slack_only_where_it_is_taken_literally():
     assert {leaf["type"] for leaf in slack_texts(message) if "<!channel>" in json.dumps(leaf)} == {"text"}
 
 
-def test_the_undo_is_quoted_for_a_shell_and_names_a_deployment_that_is_not_the_default():
+def test_the_undo_is_quoted_for_a_shell_and_names_its_deployment():
     address = "a/Queue/$(x) 'y';z"
     undo = eventbridge.detail(notice(address=address), Deployment(DEPLOYMENT.place, "edge"))["undo"]
-    assert shlex.split(undo) == ["undrift", "undo", address, "--yes", "--deployment", "edge"]
+    assert shlex.split(undo) == ["undrift", "undo", address, "--yes", "--region", "eu-west-1", "--deployment", "edge"]
+
+
+@pytest.mark.parametrize(
+    ("address", "namespaces"),
+    [
+        ("a/Queue/q@111122223333:eu-west-1", "a"),
+        ("a/Queue/q b/Role/r c/* -l team=d/Queue/q", '["a", "b"]'),
+        ("-l team=d/Queue/q", None),
+        ("*", None),
+    ],
+)
+def test_only_an_exact_address_gives_a_namespace(address, namespaces):
+    attributes = sns.message(notice(Topic.PAUSED, address=address), DEPLOYMENT)["MessageAttributes"]
+    assert attributes.get("namespace", {}).get("StringValue") == namespaces
+
+
+def test_an_undo_does_not_call_what_it_put_back_declared():
+    text = sns.message(notice(Topic.UNDONE, can_undo=False), DEPLOYMENT)["Message"]
+    assert (text.startswith("Undid the repair"), "declared" in text, "Put back:" in text) == (True, False, True)
+
+
+def test_a_change_that_no_event_explains_is_given_no_author_and_no_length():
+    text = sns.message(notice(actors=[]), DEPLOYMENT)["Message"]
+    assert "Who: Not known" in text
+    assert "Open since: Not known. First seen at 1970-01-01T00:16:40Z, 1m30s ago." in text

@@ -48,6 +48,8 @@ def word(notice: Notice, deployment: Deployment) -> Wording:
     if notice.topic is Topic.DIGEST:
         listings = {"Found": [_summary(part) for part in notice.parts]}
         listings["Found"] += [f"and {notice.more:,} more: see `undrift history`"] if notice.more else []
+    elif notice.topic is Topic.UNDONE:  # its changes lead away from the manifest
+        listings = {"Put back": [", ".join(change.field for change in notice.changes)] if notice.changes else []}
     else:
         listings = {"What changed": _changes(notice)}
     listings = {title: [plain(line, _LINE) for line in lines] for title, lines in listings.items()}
@@ -68,7 +70,7 @@ def plain(text: str, limit: int) -> str:
 
 def addresses(notice: Notice) -> list[str]:
     """The resources that it names exactly. A pause may also name globs and labels, which are not among them."""
-    named = [word for one in notice.parts or [notice] for word in one.address.partition(" -l ")[0].split()]
+    named = [word for one in notice.parts or [notice] for word in f" {one.address}".partition(" -l ")[0].split()]
     return [word for word in dict.fromkeys(named) if _ADDRESS.fullmatch(word) and not word.startswith("arn:")]
 
 
@@ -83,7 +85,7 @@ def _headline(notice: Notice) -> str:
         found = ", ".join(f"{count:,} {topic}" for topic, count in counts.items())
         return f"Sweep: {found}" + (f" ({opened} opened access)" if opened else "")
     line = _HEADLINES[notice.topic].format("everything" if notice.address == EVERYTHING else notice.address)
-    if not notice.opens_access:
+    if not notice.opens_access or notice.topic is Topic.UNDONE:
         return line
     return f"{'Access was opened' if notice.topic in _CLOSED else 'Access is open'}. {line}"
 
@@ -91,13 +93,21 @@ def _headline(notice: Notice) -> str:
 def _facts(notice: Notice) -> dict[str, str]:
     unexplained = "Not known: no event has named anyone." if notice.changes else ""
     where = " ".join(filter(None, [notice.account, notice.region]))
+    paused = (
+        notice.topic in _ABOUT_PAUSES and not notice.changes and all(a.event_name != "resume" for a in notice.actors)
+    )
     facts = {
-        "Who": _listed([_actor(actor) for actor in notice.actors], _ACTORS, "; ") or unexplained,
+        "Paused by" if paused else "Who": _listed([_actor(actor) for actor in notice.actors], _ACTORS, "; ")
+        or unexplained,
         "Resource": " in ".join(filter(None, [notice.resource, where])),
         "Reason" if notice.topic in _ABOUT_PAUSES else "Why": notice.reason,
         "undrift called": _listed(notice.calls, _CALLS, ", "),
     }
-    if notice.opened and notice.closed:
+    if notice.opened and not notice.actors:  # only an event says when a change was made
+        facts["Open since"] = (
+            f"Not known. First seen at {stamp(notice.opened)}, {span(notice.time - notice.opened)} ago."
+        )
+    elif notice.opened and notice.closed:
         facts["Open for"] = f"{span(notice.closed - notice.opened)}, from {stamp(notice.opened)}"
     elif notice.opened:
         facts["Open since"] = f"{stamp(notice.opened)} ({span(notice.time - notice.opened)})"
@@ -124,7 +134,7 @@ def _summary(part: Notice) -> str:
     details = [
         ", ".join(change.field for change in part.changes if change.field != EXISTS),
         f"by {part.actors[0].arn}" if part.actors else "",
-        f"open for {span(part.closed - part.opened)}" if part.opened and part.closed else "",
+        f"open for {span(part.closed - part.opened)}" if part.opened and part.closed and part.actors else "",
         part.reason,
     ]
     flag = "[opened access] " if part.opens_access else ""
@@ -143,5 +153,6 @@ def _commands(notice: Notice, deployment: Deployment) -> dict[str, list[str]]:
 
 
 def _command(deployment: Deployment, *words: str) -> str:
+    """It names the region, because whoever pastes it may have another by default, with a deployment of its own."""
     named = () if deployment.name == DEFAULT_NAME else ("--deployment", deployment.name)
-    return shlex.join(["undrift", *words, *named])
+    return shlex.join(["undrift", *words, "--region", deployment.place.region, *named])

@@ -25,7 +25,7 @@ function tiles(resources, repairs) {
     tile("Paused", number(having("Paused")), "drift is only reported", having("Paused") && "Paused"),
     tile("Repairs", number(repairs.length), `${number(repairs.filter((one) => one.opens).length)} closed access`),
     tile("Median time to repair", seconds.length ? percentile(seconds, 0.5) : "–",
-      seconds.length ? `95% within ${percentile(seconds, 0.95)}` : "no repairs"),
+      seconds.length ? `95% within ${percentile(seconds, 0.95)}` : "none was timed"),
   ];
 }
 
@@ -66,7 +66,7 @@ const rankLabel = (name, figure) => [el("span.name", null, name), el("span.soft"
 
 function durations(repairs) {
   const timed = repairs.filter((one) => one.seconds !== null);
-  if (!timed.length) return [empty(NO_REPAIRS)];
+  if (!timed.length) return [empty(repairs.length ? "No event says when these changes were made." : NO_REPAIRS)];
   const bands = grouped(timed, (one) => [BANDS.find(([limit]) => one.seconds < limit)[1]]);
   return [el("ul.ranks", null, BANDS.map(([, name]) => {
     const band = bands.get(name) ?? [];

@@ -89,13 +89,14 @@ def _pauses(items: Sequence[Item], guards: Guards, now: float) -> Iterator[Facts
 
 
 def _repair(entry: Entry) -> Facts:
+    timed = entry.closed and entry.opened and entry.actors  # only an event says when a change was made
     return {
         "time": entry.time,
         "address": entry.address,
         "id": entry.resource,
         "account": entry.account,
         "region": entry.region,
-        "seconds": max(entry.closed - entry.opened, 0) if entry.closed and entry.opened else None,
+        "seconds": max((entry.closed or 0) - (entry.opened or 0), 0) if timed else None,
         "opens": any(change.opens for change in entry.changes),
         "actors": list(dict.fromkeys(actor.arn for actor in entry.actors if actor.certain)),
     }
