@@ -235,10 +235,14 @@ def test_another_version_is_a_warning_and_its_patterns_and_policies_are_not_held
     assert_found(viewer(world), ("versions", "warning", "The deployment is undrift 9"), *skipped)
 
 
-@pytest.mark.parametrize("statements", [[], [allow(TABLE_READS, ["*"])]], ids=["nothing", "the table"])
-def test_a_check_that_the_caller_may_not_make_is_said_so_and_never_failed(world, viewer, statements):
-    found = troubles(viewer(world, statements))
-    assert {one.result for one in found} == {Result.SKIPPED}
+def test_a_check_that_the_caller_may_not_make_is_said_so_and_never_failed(world, viewer):
+    statements = []
+    runtime = viewer(world, statements)
+    assert {one.result for one in examine(runtime)} == {Result.SKIPPED}
+
+    statements.append(allow(TABLE_READS, ["*"]))
+    found = examine(runtime)
+    assert {one.result for one in found} == {Result.SKIPPED, Result.OK}
     assert "The trail in us-east-1 was not checked: you may not call DescribeTrails." in [one.message for one in found]
 
 

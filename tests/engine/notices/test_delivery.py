@@ -5,6 +5,7 @@ import json
 import pytest
 
 from undrift.deployment import Lane
+from undrift.engine.notices.delivery import deliver
 from undrift.store.notices import KEPT, Notice, Topic
 
 WEB, ORDERS = "shop/SecurityGroup/web", "billing/Queue/orders"
@@ -170,27 +171,22 @@ def test_the_secret_may_be_a_json_object_as_the_console_writes_it(world, slack):
     assert len(slack.messages) == 1
 
 
-@pytest.mark.parametrize(
-    ("secret", "answer", "said"),
-    [
-        ("{url}", (404, "no_service"), "Slack answered 404 no_service."),
-        ("{url}", (502, "Bad gateway for {url}"), "Slack answered 502."),
-        ("{url}", (302, ""), "Slack answered 302."),
+def test_a_bad_webhook_is_explained_and_its_url_is_never_logged_or_stored(world, slack, caplog, capsys):
+    notice = post(world)
+    for secret, answer, said in [
+        (slack.url, (404, "no_service"), "Slack answered 404 no_service."),
+        (slack.url, (502, f"Bad gateway for {slack.url}"), "Slack answered 502."),
+        (slack.url, (302, ""), "Slack answered 302."),
         ("http://127.0.0.1:0/s3cr3tT0ken", None, "Slack could not be reached"),
-        ("{url} and more", None, "must hold one https:// URL"),
+        (f"{slack.url} and more", None, "must hold one https:// URL"),
         ("ftp://127.0.0.1:0/s3cr3tT0ken", None, "must hold one https:// URL"),
-        ('["{url}"]', None, "must hold one https:// URL"),
-    ],
-)
-def test_a_bad_webhook_is_explained_and_its_url_is_never_logged_or_stored(
-    world, slack, caplog, capsys, secret, answer, said
-):
-    world.client("secretsmanager").put_secret_value(SecretId="slack", SecretString=secret.format(url=slack.url))
-    if answer:
-        slack.answer = (answer[0], answer[1].format(url=slack.url))
-    post(world)
+        (f'["{slack.url}"]', None, "must hold one https:// URL"),
+    ]:
+        world.client("secretsmanager").put_secret_value(SecretId="slack", SecretString=secret)
+        slack.answer = answer
+        store = world.runtime.store
+        store.table.write(store.notices.posting(notice))
 
-    (notice,) = outbox(world)
-    assert said in notice.failures["slack"]
-    assert said in caplog.text
-    assert "s3cr3t" not in notice.stored() + caplog.text + "".join(capsys.readouterr())
+        assert said in deliver(world.runtime, notice.key)["slack"]
+        assert said in caplog.text
+        assert "s3cr3t" not in str(store.table.get(notice.key)) + caplog.text + "".join(capsys.readouterr())
