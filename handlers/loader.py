@@ -10,11 +10,10 @@ from pathlib import Path
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from undrift.engine.apply import apply
-from undrift.engine.desired import StoredLookup
+from undrift.engine.loading import load_for
 from undrift.engine.runtime import Runtime
 from undrift.engine.vetting import Confirmation
 from undrift.handlers.lambda_runtime import Event, entry_point, logger
-from undrift.manifests.loading import load
 
 
 def handle(event: Event, context: LambdaContext, runtime: Runtime) -> None:
@@ -42,8 +41,7 @@ def _load(runtime: Runtime, properties: Event) -> None:
     asset = runtime.clients.get("s3").get_object(Bucket=properties["Bucket"], Key=properties["Key"])["Body"].read()
     with tempfile.TemporaryDirectory() as folder:
         zipfile.ZipFile(io.BytesIO(asset)).extractall(folder)
-        settings, _ = runtime.store.sources.settings()
-        bundle = load([Path(folder)], home=runtime.home, stored=StoredLookup(runtime.store), settings=settings).bundle
+        bundle = load_for(runtime, [Path(folder)])
     allow = [Confirmation(name) for name in properties.get("Allow", [])]
     proposal = apply(runtime, bundle, properties["Source"], commit=properties.get("Commit") or None, allow=allow)
     logger.info("Loaded desired_state", summary=proposal.revision.summary)

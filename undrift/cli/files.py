@@ -1,12 +1,12 @@
 """Loads the manifests that a command names."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from undrift.cli import output
-from undrift.engine.desired import StoredLookup
+from undrift.engine.loading import load_for
 from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
-from undrift.manifests.loading import load
 from undrift.manifests.model import Bundle
 
 DEFAULT = Path("desired_state")
@@ -18,13 +18,10 @@ def named(paths: list[Path] | None) -> list[Path]:
     return paths or [DEFAULT]
 
 
-def bundle(paths: list[Path] | None, runtime: Runtime) -> Bundle:
+def bundle(paths: list[Path] | None, runtime: Runtime, copy_to: str | None = None, ttl: int | None = None) -> Bundle:
     """References may reach the resources of other sources."""
     with output.progress("Reading the manifests"):
-        store = runtime.store
-        return load(
-            named(paths), home=runtime.home, stored=StoredLookup(store), settings=store.sources.settings()[0]
-        ).bundle
+        return replace(load_for(runtime, named(paths), copy_to), ttl=ttl)
 
 
 def whole_source(paths: list[Path] | None, prune: bool) -> bool:

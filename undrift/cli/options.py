@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from undrift.durations import seconds
+from undrift.durations import MAX_DAYS, seconds
 from undrift.engine.vetting import Confirmation
 from undrift.errors import UndriftError
 from undrift.manifests.selectors import Selection
@@ -31,6 +31,14 @@ InAccount = Annotated[str | None, Option("--in-account", metavar="ID", help="Onl
 InRegion = Annotated[str | None, Option("--in-region", metavar="NAME", help="Only this region's.")]
 Source = Annotated[str, Option("--source", metavar="NAME", help="The source that this desired state belongs to.")]
 Prune = Annotated[bool, Option("--prune", help="Remove what the source holds and these files lack, as a folder does.")]
+CopyTo = Annotated[
+    str | None, Option("--namespace", "-n", metavar="NAME", help="A copy in this namespace, with AWS names of its own.")
+]
+Ttl = Annotated[str | None, Option("--ttl", metavar="TIME", help="Make it a preview: all is deleted after this long.")]
+CopySource = Annotated[
+    str | None,
+    Option("--source", metavar="NAME", help="The source that it belongs to. Default: the --namespace, or default."),
+]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 Allow = Annotated[
     list[Confirmation] | None,
@@ -47,6 +55,17 @@ def duration(text: str, flag: str) -> float:
         return float(text) if text.replace(".", "", 1).isdecimal() else seconds(text)
     except ValueError as error:
         raise UndriftError(f"{flag}: {error}.") from None
+
+
+def lifetime(ttl: str | None) -> int | None:
+    if ttl is not None and not 1 <= duration(ttl, "--ttl") <= seconds(f"{MAX_DAYS}d"):
+        raise UndriftError(f"--ttl must be from 1s to {MAX_DAYS}d.")
+    return None if ttl is None else int(duration(ttl, "--ttl"))
+
+
+def source_for(source: str | None, namespace: str | None, ttl: str | None) -> str:
+    """A copy or a preview never lands in `default` by omission."""
+    return source if source is not None else namespace or ("preview" if ttl else "default")
 
 
 def selection(selectors: list[str] | None, labels: list[str] | None) -> Selection:

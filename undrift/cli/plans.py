@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from undrift.cli import diffs, output
+from undrift.cli import claim_plans, diffs, output
 from undrift.engine.apply import Proposal
+from undrift.engine.claims.summary import summary as of_claims
 from undrift.engine.forecast import Effect
 from undrift.engine.runtime import Runtime
 from undrift.kinds.core.compare import Change
+from undrift.manifests.model import OWN_LABELS
 from undrift.manifests.rendering import flow
 from undrift.manifests.settings import Settings
 
@@ -31,6 +33,7 @@ def summary(proposal: Proposal) -> str:
     counts = {"add": changed.added, "change": changed.changed, "move": changed.moved, "remove": changed.removed}
     parts = [f"{len(members):,} to {verb}" for verb, members in counts.items() if members]
     parts += ["new Settings"] if proposal.changes_settings else []
+    parts += claim_plans.counts(of_claims(proposal))
     return f"Source {proposal.revision.source}: {', '.join(parts) or 'no changes'}."
 
 
@@ -38,19 +41,22 @@ def show(proposal: Proposal, effects: Sequence[Effect], *, aside: bool = False) 
     if proposal.changes_settings:
         output.say(("~ Settings", "bold yellow"), aside=aside)
         diffs.show(settings_changes(proposal), aside=aside)
+    served = of_claims(proposal)
+    claim_plans.show_documents(served, aside=aside)
     for effect in effects:
         sign, style = SIGNS[effect.verb]
         remark = f"  from {effect.moved_from}" if effect.moved_from else ""
         remark += "  follows a reference" if effect.verb == "follow" else ""
         output.say((f"{sign} {effect.manifest.address}", f"bold {style}"), (remark, "dim"), aside=aside)
-        diffs.show(effect.changes, aside=aside)
+        diffs.show((one for one in effect.changes if not one.field.startswith(f"labels.{OWN_LABELS}")), aside=aside)
         if effect.note:
             output.say("    ", (f"{effect.trouble}: " * bool(effect.trouble), "bold red"), effect.note, aside=aside)
         for call in effect.calls:
             params = flow(call.shown()["params"])
             cut = params if len(params) <= _PARAMS else f"{params[: _PARAMS - 3]}..."
             output.say(("    calls ", "dim"), str(call), (f" {cut}", "dim"), aside=aside)
-    if effects or proposal.changes_settings:
+    claim_plans.show_reaches(served, aside=aside)
+    if effects or proposal.changes_settings or served["catalogue"] or served["claims"]:
         output.say(aside=aside)
     output.say((summary(proposal), "bold"), aside=aside)
     if advice := proposal.revision.summary.partition(". ")[2]:
@@ -78,6 +84,7 @@ def as_json(runtime: Runtime, proposal: Proposal, effects: Sequence[Effect]) -> 
         ],
         "settings": diffs.as_json(settings_changes(proposal)),
         "confirmations": dict(proposal.confirmations),
+        **of_claims(proposal),
     }
 
 

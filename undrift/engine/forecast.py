@@ -130,7 +130,7 @@ def _removal(runtime: Runtime, item: Item) -> Effect:
     live = model.look(read, binding.id, frozenset(model.attributes()))
     if not live or live.doomed:
         return replace(effect, note="It is gone from AWS already.", harmless=True)
-    steps = list(model.delete(read, live))
+    steps = list((model.purge if manifest.preview else model.delete)(read, live))
     if refusals := [step.reason for step in steps if isinstance(step, Refusal)]:
         return replace(effect, note=" ".join(refusals), trouble="Blocked")
     calls = [step for step in steps if isinstance(step, Call)]

@@ -109,6 +109,11 @@ class Manifest(Whole):
     def place(self, default: Place) -> Place:
         return Place(self.control.account or default.account, self.control.region or default.region)
 
+    def as_written(self) -> "Manifest":
+        """Without the labels that only undrift may set."""
+        labels = {key: value for key, value in self.labels.items() if key not in (CLAIM_LABEL, PREVIEW_LABEL)}
+        return self.model_copy(update={"labels": labels})
+
     def document(self) -> dict[str, Any]:
         """As a person would write it."""
         metadata: dict[str, Any] = {"name": self.name, "namespace": self.namespace, "labels": self.labels}

@@ -96,6 +96,12 @@ def schema() -> dict[str, Any]:
     }
 
 
+def described_loosely(models: dict[str, Any], prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For a higher layer's documents: a $ref for each model, and the definitions."""
+    refs, definitions = _described(models, prefix)
+    return refs, {name: _loosened(described, references=False) for name, described in definitions.items()}
+
+
 def _described(models: dict[str, Any], prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """A $ref for each model, and the definitions. The prefix keeps a kind's names apart from undrift's own."""
     listed: list[type[BaseModel]] = list(models.values())

@@ -43,10 +43,13 @@ def texts(bundle: Bundle) -> Iterator[tuple[str, str]]:
         spec = bundle.settings.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         yield "settings.yaml", rendering.document({"apiVersion": API_VERSION, "kind": "Settings", "spec": spec})
     groups: dict[str, list[str]] = {}
-    for _, manifest in sorted(originals(bundle.resources.values()).items()):
+    written = originals(manifest.as_written() for manifest in bundle.resources.values() if not manifest.claim)
+    placed = [(one.namespace, one.document()) for _, one in sorted(written.items())]
+    placed += [(one.namespace, one.document()) for _, one in sorted(bundle.claims.items())]
+    for folder, document in [*placed, *(("catalogue", one.document) for _, one in sorted(bundle.catalogue.items()))]:
         # In lower case, since some file systems would take Shop/ and shop/ for one folder.
-        stem = f"{manifest.namespace}/{re.sub('(?<=.)(?=[A-Z][a-z])', '-', manifest.kind)}".lower()
-        groups.setdefault(stem, []).append(rendering.document(manifest.document()))
+        stem = f"{folder}/{re.sub('(?<=.)(?=[A-Z][a-z])', '-', document['kind'])}".lower()
+        groups.setdefault(stem, []).append(rendering.document(document))
     for stem, documents in groups.items():
         for number, part in enumerate(_parts(documents), 1):
             yield f"{stem}.yaml" if number == 1 else f"{stem}-{number}.yaml", _SEPARATOR.join(part)

@@ -9,7 +9,23 @@ from typing import Annotated
 from typer import Option
 
 from undrift.cli import connection, files, storing
-from undrift.cli.options import TIMEOUT, Allow, Format, Output, Paths, Prune, Source, Timeout, Wait, Yes, duration
+from undrift.cli.options import (
+    TIMEOUT,
+    Allow,
+    CopySource,
+    CopyTo,
+    Format,
+    Output,
+    Paths,
+    Prune,
+    Timeout,
+    Ttl,
+    Wait,
+    Yes,
+    duration,
+    lifetime,
+    source_for,
+)
 from undrift.engine.apply import propose
 
 Commit = Annotated[str | None, Option(metavar="ID", help="For the history. Default: the files' Git commit.")]
@@ -17,7 +33,9 @@ Commit = Annotated[str | None, Option(metavar="ID", help="For the history. Defau
 
 def command(
     paths: Paths = None,
-    source: Source = "default",
+    source: CopySource = None,
+    namespace: CopyTo = None,
+    ttl: Ttl = None,
     prune: Prune = False,
     yes: Yes = False,
     allow: Allow = None,
@@ -29,9 +47,9 @@ def command(
     """Store desired state, all or nothing. The deployment then makes AWS follow."""
     patience, whole = duration(timeout, "--timeout"), files.whole_source(paths, prune)
     runtime = connection.connect()
-    bundle = files.bundle(paths, runtime)
+    bundle = files.bundle(paths, runtime, namespace, lifetime(ttl))
     commit = (commit or _commit(files.named(paths)[0]))[:200] or None
-    proposal = propose(runtime, bundle, source, prune=whole, commit=commit)
+    proposal = propose(runtime, bundle, source_for(source, namespace, ttl), prune=whole, commit=commit)
     return storing.store(runtime, proposal, yes=yes, allow=allow or (), wait=patience if wait else None, format=format)
 
 

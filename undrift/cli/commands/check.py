@@ -1,5 +1,6 @@
 """`undrift check`."""
 
+from contextlib import suppress
 from functools import partial
 
 from botocore.exceptions import ClientError
@@ -7,9 +8,11 @@ from botocore.exceptions import ClientError
 from undrift.aws.executor import Executor
 from undrift.cli import connection, files, output, standings
 from undrift.cli.options import Format, Output, Paths
+from undrift.compose.loading import load
+from undrift.engine.claims.files import as_pinned
 from undrift.engine.desired import StoredLookup
 from undrift.engine.preview import Preview
-from undrift.manifests.loading import InvalidManifests, load
+from undrift.manifests.faults import InvalidManifests
 
 
 def command(paths: Paths = None, format: Output = Format.TEXT) -> int:
@@ -26,8 +29,13 @@ def command(paths: Paths = None, format: Output = Format.TEXT) -> int:
         except (connection.NoDeployment, ClientError):
             raise alone from None
         bundle, preview.stored = files.bundle(named, runtime), StoredLookup(runtime.store)
+    manifests = bundle.resources
+    if bundle.claims:  # a deployment, if there is one, knows their Namespaces and the revisions that they are on
+        with suppress(connection.NoDeployment, ClientError):
+            runtime = connection.connect(clients)
+            manifests, preview.stored = as_pinned(runtime, bundle), StoredLookup(runtime.store)
     with output.progress("Checking") as preview.progress:
-        findings = preview.of(bundle.resources)
+        findings = preview.of(manifests)
     resources = [findings[address].standing for address in sorted(findings)]
     if format is Format.JSON:
         output.emit({"resources": standings.as_json(resources)})

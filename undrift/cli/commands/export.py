@@ -25,7 +25,8 @@ def command(
     written: list[Path] = []
     for head in heads:
         revision = sources.revision(head)
-        written += write(Bundle(revision.resources, revision.settings), out / head.source if heads[1:] else out)
+        bundle = Bundle(revision.resources, revision.settings, catalogue=revision.catalogue, claims=revision.claims)
+        written += write(bundle, out / head.source if heads[1:] else out)
     if format is Format.JSON:
         output.emit({"files": written})
         return

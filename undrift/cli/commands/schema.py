@@ -1,10 +1,21 @@
 """`undrift schema`."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
 from undrift.cli import output
 from undrift.cli.options import Format, Output
-from undrift.manifests.schema import schema
+from undrift.compose.catalogue import Catalogue
+from undrift.compose.loading import load
+from undrift.compose.schema import schema
+
+Definitions = Annotated[
+    list[Path] | None, Argument(metavar="[PATH]...", help="Files whose XRDs describe claims.", show_default=False)
+]
 
 
-def command(format: Output = Format.JSON) -> None:
+def command(paths: Definitions = None, format: Output = Format.JSON) -> None:
     """Print the manifests' JSON Schema, for editors."""
-    output.emit(schema())
+    output.emit(schema(Catalogue(load(paths).bundle.catalogue if paths else {})))

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from typer import Option
 
-from undrift.cli import connection, output, standings
+from undrift.cli import claims, connection, output, standings
 from undrift.cli.options import Format, InAccount, InRegion, Labels, Output, Selectors, selection
 from undrift.durations import stamp
+from undrift.engine.claims.rollup import claims_of
 from undrift.engine.overview import overview, select
+from undrift.store.status import State
 
 
 def command(
@@ -26,6 +28,7 @@ def command(
         for one in seen.resources
         if source in (None, one.source) and account in (None, one.place.account) and region in (None, one.place.region)
     ]
+    claimed = [one.as_json() for one in claims_of(runtime, resources)]
     pauses = [pause for pause in seen.guards.pauses if pause.active(runtime.clock())]
     braked = seen.guards.brake.engaged
     if format is Format.JSON:
@@ -33,11 +36,18 @@ def command(
             {"selector": str(pause.selection), "by": pause.by.arn, "until": stamp(pause.until), "reason": pause.reason}
             for pause in pauses
         ]
-        output.emit({"resources": standings.as_json(resources), "pauses": listed, "brake": bool(braked)})
+        output.emit(
+            {"resources": standings.as_json(resources), "claims": claimed, "pauses": listed, "brake": bool(braked)}
+        )
     else:
         standings.show(resources, links=True)
+        if claimed:
+            output.say()
+            claims.show(claimed)
         for pause in pauses:
             output.say((f"{pause.selection}: ", "cyan"), pause.told(runtime.clock()))
     if braked:
         output.warn(f"The brake has been on since {stamp(braked)}. `undrift resume --all` releases it.")
-    return standings.exit_code(resources) or 2 * bool(braked)
+    return (
+        standings.exit_code(resources) or 2 * any(one["state"] == State.BLOCKED for one in claimed) or 2 * bool(braked)
+    )

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 from undrift.cli import files, output
 from undrift.cli.options import Format, Output, Paths
-from undrift.manifests.loading import InvalidManifests, load
+from undrift.compose.loading import load
+from undrift.manifests.faults import InvalidManifests
 
 
 def command(paths: Paths = None, format: Output = Format.TEXT) -> None:
@@ -22,4 +23,6 @@ def command(paths: Paths = None, format: Output = Format.TEXT) -> None:
     if format is Format.JSON:
         output.emit({"valid": True, "addresses": addresses, "faults": [], "warnings": [*map(asdict, loaded.warnings)]})
     else:
-        output.say(("Valid: ", "green"), f"{output.count(len(addresses), 'resource')}.")
+        others = {"claim": len(loaded.bundle.claims), "catalogue document": len(loaded.bundle.catalogue)}
+        counts = [output.count(len(addresses), "resource"), *(output.count(n, noun) for noun, n in others.items() if n)]
+        output.say(("Valid: ", "green"), f"{', '.join(counts)}.")

@@ -15,7 +15,7 @@ from undrift.engine.overview import Standing, overview
 from undrift.engine.runtime import Runtime
 from undrift.manifests.model import Claim
 from undrift.manifests.substitution import Substitution, Unresolvable
-from undrift.store.claims import Held
+from undrift.store.claims import Claims, Held
 from undrift.store.resources import Item
 from undrift.store.status import State
 
@@ -83,6 +83,16 @@ def rolled_up(runtime: Runtime, held: Collection[Held], shelf: Shelf | None = No
             )
         )
     return found
+
+
+def claims_of(runtime: Runtime, resources: Iterable[Standing]) -> list[ClaimStanding]:
+    """Those that these resources come from."""
+    addresses = {one.manifest.claim for one in resources if one.manifest.claim}
+    namespaces = {address.partition("/")[0] for address in addresses}
+    held = (
+        Claims(runtime.store.table).starting("" if len(namespaces) > 1 else f"{min(namespaces)}/") if addresses else {}
+    )
+    return rolled_up(runtime, [one for one in held.values() if one.claim and one.claim.address in addresses])
 
 
 def _state(held: Held, items: list[Item], resources: list[Standing], stale: bool) -> tuple[State, str]:

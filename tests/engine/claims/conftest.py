@@ -1,0 +1,49 @@
+import pytest
+
+from tests.compose.samples import ALPHA, text
+from undrift.engine.claims.desk import Desk
+from undrift.engine.claims.rollup import rolled_up
+from undrift.store.claims import Claims
+
+
+class Platform:
+    """What a platform team and its teams do to the world."""
+
+    def __init__(self, world):
+        self.world = world
+
+    def apply(self, *documents, source="default", **options):
+        return self.world.apply(text(*documents), source=source, **options)
+
+    def desk(self, role=ALPHA):
+        return Desk(self.world.runtime, role)
+
+    def ask(self, document, ttl=None, allow=(), role=ALPHA):
+        metadata = document["metadata"]
+        return self.desk(role).put(metadata["namespace"], metadata["name"], document, ttl, allow, dry=False)
+
+    def standing(self, key="alpha/mail"):
+        held = Claims(self.world.runtime.store.table).get(key)
+        return next(iter(rolled_up(self.world.runtime, [held] if held else [])), None)
+
+    def settle(self):
+        self.world.advance(1)
+        self.world.settle()
+
+    def queues(self):
+        urls = self.world.client("sqs").list_queues().get("QueueUrls", [])
+        return sorted(name for url in urls if not (name := url.rpartition("/")[2]).startswith("undrift-"))
+
+    def secrets(self):
+        listed = self.world.client("secretsmanager").list_secrets(IncludePlannedDeletion=True)["SecretList"]
+        return sorted(one["Name"] for one in listed)
+
+    def delay(self, key="alpha/mail"):
+        url = self.standing(key).outputs["url"]
+        reply = self.world.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=["DelaySeconds"])
+        return int(reply["Attributes"]["DelaySeconds"])
+
+
+@pytest.fixture
+def platform(world):
+    return Platform(world)

@@ -1,0 +1,66 @@
+"""`undrift promote`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from undrift.cli import claims, connection, output, plans, storing, waiting
+from undrift.cli.options import TIMEOUT, Allow, Format, Labels, Output, Timeout, Wait, Yes, chosen_or_all, duration
+from undrift.engine.apply import store_proposal
+from undrift.engine.claims.promotion import promotable, promotions
+from undrift.engine.claims.rollup import rolled_up
+from undrift.engine.claims.shelf import NEWEST
+from undrift.engine.runtime import Runtime
+from undrift.engine.vetting import Unconfirmed
+from undrift.store.claims import Claims, Held
+
+Which = Annotated[
+    list[str] | None,
+    Argument(metavar="[SELECTOR]...", help="A claim's address, namespace/name, or a glob.", show_default=False),
+]
+
+
+def command(
+    selectors: Which = None,
+    labels: Labels = None,
+    everything: Annotated[bool, Option("--all", help="Every claim.")] = False,
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="Only the first so many that are behind.")] = None,
+    to: Annotated[int | None, Option(min=1, metavar="REVISION", help="Default: the newest.")] = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    wait: Wait = False,
+    timeout: Timeout = TIMEOUT,
+    format: Output = Format.TEXT,
+) -> int:
+    """Move claims to another revision of their Composition."""
+    chosen, patience = chosen_or_all(selectors, labels, everything), duration(timeout, "--timeout")
+    runtime, as_json = connection.connect(), format is Format.JSON
+    behind = promotable(runtime, chosen, to or NEWEST)
+    moving, left = behind[:limit], len(behind[limit or len(behind) :])
+    proposals = []
+    for proposal in promotions(runtime, moving, to or NEWEST):
+        proposal, effects = storing.foresee(runtime, proposal, calls=not yes)
+        plans.show(proposal, effects, aside=as_json)
+        if unconfirmed := {what: why for what, why in proposal.confirmations.items() if what not in (allow or ())}:
+            raise Unconfirmed(unconfirmed)
+        proposals.append(proposal)
+    if moving and not yes:
+        output.confirm(f"Promote {output.count(len(moving), 'claim')}?")
+    for proposal in proposals:
+        store_proposal(runtime, proposal, allow or ())
+    if wait:
+        addresses = [address for held in _now(runtime, moving) if held.claim for address in held.claim.resources]
+        deadline = connection.clock() + patience
+        waiting.until_settled(runtime, lambda: runtime.store.resources.get_many(addresses).values(), deadline)
+    promoted = [one.as_json() for one in rolled_up(runtime, _now(runtime, moving))]
+    if as_json:
+        output.emit({"claims": promoted, "left": left})
+    else:
+        claims.show(promoted if wait else [])
+        rest = f" {left:,} more to go: run it again." if left else ""
+        output.say(f"Promoted {output.count(len(moving), 'claim')}.{rest}" if moving else "No claim is behind.")
+    return claims.exit_code(promoted) if wait else 0
+
+
+def _now(runtime: Runtime, earlier: list[Held]) -> list[Held]:
+    return [held for one in earlier if (held := Claims(runtime.store.table).get(one.key))]

@@ -1,0 +1,24 @@
+"""`undrift render`."""
+
+from undrift.cli import files, output
+from undrift.cli.options import CopyTo, Format, Output, Paths
+from undrift.compose.loading import load
+from undrift.manifests import rendering
+
+
+def command(paths: Paths = None, namespace: CopyTo = None, format: Output = Format.TEXT) -> None:
+    """Print the ordinary manifests that claims expand to, with each Composition's newest revision."""
+    loaded = load(files.named(paths), copy_to=namespace)
+    for warning in loaded.warnings:
+        output.warn(str(warning))
+    made = [manifest for manifest in loaded.bundle.resources.values() if manifest.claim or namespace]
+    if format is Format.JSON:
+        listed = [{"address": one.address, "claim": one.claim, **one.as_written().document()} for one in made]
+        output.emit({"resources": listed})
+        return
+    if not made:
+        output.note("These files hold no claim. Name one beside its XRD and its Composition.")
+    for manifest in made:
+        origin = f" from {manifest.claim}" if manifest.claim else ""
+        for line in [f"--- # {manifest.address}{origin}", *rendering.block(manifest.as_written().document())]:
+            output.say(line)

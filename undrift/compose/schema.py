@@ -1,0 +1,55 @@
+"""The editors' JSON Schema, with the documents of self-service."""
+
+from typing import Any
+
+from undrift.compose import composition, definition, namespace, openapi
+from undrift.compose.catalogue import Catalogue
+from undrift.compose.claims import ClaimDocument
+from undrift.manifests import schema as manifests
+
+_FOREIGN = {"type": "string", "pattern": r"^[^/]*\.[^/]*/"}  # an apiVersion with a group
+
+
+def schema(catalogue: Catalogue) -> dict[str, Any]:
+    """A claim's spec is described if the catalogue has its XRD."""
+    whole = manifests.schema()
+    models = {
+        composition.KIND: composition.Composition,
+        namespace.KIND: namespace.Namespace,
+        definition.KIND: definition.Definition,
+        "claim": ClaimDocument,
+    }
+    refs, definitions = manifests.described_loosely(models, "compose.")
+    specs = [
+        {"if": _having(kind={"const": kind}, apiVersion={"const": api}), "then": _having(spec=_draft7(strict), must=())}
+        for kind, xrd in sorted(catalogue.claimable.items())
+        for api, version in xrd.served.items()
+        if (strict := openapi.strict(version.spec))
+    ]
+    claim = {"allOf": [refs.pop("claim"), *specs]}
+    document = {"if": _having(apiVersion=_FOREIGN), "then": claim, "else": {"$ref": "#/definitions/Manifest"}}
+    for kind, ref in refs.items():
+        document = {"if": _having(kind={"const": kind}), "then": ref, "else": document}
+    whole["definitions"] |= definitions | {"Document": document}
+    whole["definitions"]["Manifest"]["properties"]["kind"]["enum"] += [composition.KIND, namespace.KIND]
+    return whole | {key: {"$ref": "#/definitions/Document"} for key in ("then", "items")}
+
+
+def _having(must: tuple[str, ...] | None = None, **properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties if must is None else must)}
+
+
+def _draft7(schema: Any) -> Any:
+    """There, an exclusive bound is a number, and not a flag beside one. What has a default need not be written."""
+    if isinstance(schema, list):
+        return [_draft7(member) for member in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = {key: inner if key in ("default", "enum") else _draft7(inner) for key, inner in schema.items()}
+    for bound, flag in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if isinstance(result.get(flag), bool) and result.pop(flag):
+            result[flag] = result.pop(bound)
+    if isinstance(result.get("required"), list):
+        known = result.get("properties", {})
+        result["required"] = [name for name in result["required"] if "default" not in known.get(name, {})]
+    return result

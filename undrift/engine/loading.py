@@ -1,0 +1,23 @@
+"""Loads files against a deployment, so that they may lean on what other sources hold."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from undrift.compose.loading import load
+from undrift.engine.desired import StoredLookup
+from undrift.engine.runtime import Runtime
+from undrift.manifests.model import Bundle
+from undrift.store.catalogue import Listings
+
+
+def load_for(runtime: Runtime, paths: Sequence[Path], copy_to: str | None = None) -> Bundle:
+    store = runtime.store
+    return load(
+        paths,
+        home=runtime.home,
+        stored=StoredLookup(store),
+        settings=store.sources.settings()[0],
+        published=cache(Listings(store.table).published),
+        copy_to=copy_to,
+    ).bundle
