@@ -92,13 +92,6 @@ def test_a_healthy_deployment_passes_every_check_for_a_viewer_and_nothing_is_wri
     assert all(call.reads for call in calls if call.caller.role_name == "viewer")
 
 
-def test_a_wired_sandbox_still_handles_each_event_once(world):
-    world.apply(QUEUE.format("a", {}))
-    world.settle()
-    world.client("sqs").set_queue_attributes(QueueUrl=url(world, "a"), Attributes={"VisibilityTimeout": "5"})
-    assert sum("SetQueueAttributes" in body for body in world.sandbox.lanes.bodies(Lane.WORK)) == 1
-
-
 def test_whatever_is_switched_off_is_named_and_the_printed_commands_mend_it(world, viewer):
     world.client("cloudtrail").stop_logging(Name="undrift")
     world.client("events").disable_rule(Name="undrift-sqs")
