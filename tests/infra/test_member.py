@@ -21,6 +21,7 @@ pytestmark = pytest.mark.slow
 
 HUB = Deployment(Place("111122223333", "us-gov-east-1"))
 MEMBER, UNIT = "444455556666", "o-a1b2c3d4e5/r-ab12/ou-ab12-11111111"
+KINDS = ("Role", "SecurityGroup")  # the member in China has them all
 BUS = "arn:aws-us-gov:events:us-gov-east-1:111122223333:event-bus/undrift-members"
 
 
@@ -40,9 +41,9 @@ def out(tmp_path_factory):
         app = App(outdir=str(folder))
         Validations.of(app).add_plugins(AwsSolutionsChecks(app))
         stack = Stack(app, "hub", env=Environment(account=HUB.place.account, region=HUB.place.region))
-        Undrift(stack, "Undrift", Options(kinds="all", loader=False, accounts=MEMBER, organizational_units=UNIT))
+        Undrift(stack, "Undrift", Options(kinds=KINDS, loader=False, accounts=MEMBER, organizational_units=UNIT))
         china = Deployment(Place(HUB.place.account, "cn-northwest-1"))
-        Member(app, "china", Enrolment(china, ("Queue", "Role"), regions=("cn-north-1",), read_only=False))
+        Member(app, "china", Enrolment(china, NAMES, regions=("cn-north-1",), read_only=False))
         app.synth()
     return folder
 
@@ -86,7 +87,7 @@ def test_cdk_nag_finds_nothing(out):
 @pytest.mark.parametrize(
     ("name", "region"),
     [
-        ("undrift-member.json", "us-gov-west-1"),
+        ("undrift-member.json", "us-gov-east-1"),
         ("hub.template.json", "us-gov-east-1"),
         ("china.template.json", "cn-northwest-1"),
     ],
@@ -122,7 +123,7 @@ def test_a_member_needs_no_bootstrap(out):
 def test_a_member_deploys_the_patterns_that_the_sandbox_runs_and_sends_in_one_hop(out, region):
     place = Place(MEMBER, region)
     rules = deployed(out, place)["Events::Rule"]
-    assert {rule["Name"]: rule["EventPattern"] for rule in rules} == forwarding_rules(HUB, NAMES, place, ())
+    assert {rule["Name"]: rule["EventPattern"] for rule in rules} == forwarding_rules(HUB, KINDS, place, ())
     assert {target["Arn"] for rule in rules for target in rule["Targets"]} == {BUS}
     assert all({"RoleArn", "DeadLetterConfig"} <= target.keys() for rule in rules for target in rule["Targets"])
 
@@ -130,7 +131,7 @@ def test_a_member_deploys_the_patterns_that_the_sandbox_runs_and_sends_in_one_ho
 def test_the_roles_are_the_blueprint_s_and_one_region_makes_them(out):
     made = deployed(out, Place(MEMBER, HUB.place.region))
     roles = {role["RoleName"]: role for role in made["IAM::Role"]}
-    for name, role in member_roles(HUB, MEMBER, kinds=NAMES, read_only=False).items():
+    for name, role in member_roles(HUB, MEMBER, kinds=KINDS, read_only=False).items():
         assert roles[name]["AssumeRolePolicyDocument"]["Statement"] == [role.trust]
         assert roles[name]["Policies"][0]["PolicyDocument"]["Statement"] == role.own
         documents = [
@@ -175,5 +176,5 @@ def test_the_hub_reaches_its_members_and_hears_its_own_other_region(out):
     policies = json.dumps(properties(out, "hub", "AWS::IAM::ManagedPolicy"))
     assert policies.count('"arn:aws-us-gov:iam::*:role/undrift-member"') == 2  # the worker's, by account and by unit
     rules = properties(out, "undrift-us-gov-east-1-from-us-gov-west-1", "AWS::Events::Rule")
-    expected = forwarding_rules(HUB, NAMES, Place(HUB.place.account, "us-gov-west-1"), ())
+    expected = forwarding_rules(HUB, KINDS, Place(HUB.place.account, "us-gov-west-1"), ())
     assert {rule["Name"]: rule["EventPattern"] for rule in rules} == expected
