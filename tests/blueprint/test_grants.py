@@ -38,7 +38,7 @@ def test_every_action_is_published_and_scoped_to_its_own_resource_types(name):
         published_types = [each for each in published(action)["resourceTypes"] if each["name"] not in NOT_KINDS]
         types = {sample_arn(service, each["name"]): each["required"] for each in published_types}
         # A pattern may be narrower than the type, as for a service's own roles and secrets.
-        patterns = [re.sub(r"(?<=[:/])(aws-service-role/|rds!)\*$", "*", pattern) for pattern in resources]
+        patterns = [re.sub(r"(?<=[:/])(aws-service-role/|rds!|undrift/)\*$", "*", pattern) for pattern in resources]
         if not types:
             assert patterns == ["*"], action
         elif patterns != ["*"]:

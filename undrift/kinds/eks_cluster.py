@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from ipaddress import ip_network
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, ClassVar, Self
 from urllib.parse import unquote
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
+from pydantic import Field
 
 from undrift.kinds.core import (
     ACCESS,
@@ -21,27 +20,20 @@ from undrift.kinds.core import (
     Grant,
     Live,
     Op,
-    Part,
     Read,
     Refusal,
-    Reply,
     Step,
     Taggable,
     Text,
     named,
     read_tags,
 )
+from undrift.kinds.core.cluster_parts import ENDPOINT, ClusterNetwork, Logging, enabled_logs, logging_request
 from undrift.kinds.core.dependent import linked_role, pass_role
 
 CLUSTER = "arn:{partition}:eks:*:{account}:cluster/*"
 NOT_FOUND = ("ResourceNotFoundException",)
 UPDATED = ("resourcesVpcConfig", "logging", "deletionProtection")
-LogType = Literal["api", "audit", "authenticator", "controllerManager", "scheduler"]
-# EKS takes one type of update in a call, and these are two.
-ENDPOINT, PLACEMENT = (
-    ("endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs"),
-    ("subnetIds", "securityGroupIds"),
-)
 
 eks = Api(
     "eks",
@@ -61,56 +53,6 @@ eks = Api(
     delete=[Op("DeleteCluster", absent=NOT_FOUND)],
     watch=[Op("UntagResource", "tags")],
 )
-
-
-def _enabled(logging: Any) -> Any:
-    """The types that are on, also from the shape that the AWS CLI prints."""
-    setups = logging.get("clusterLogging") if isinstance(logging, Mapping) else None
-    if not isinstance(setups, list) or not all(isinstance(setup, Mapping) for setup in setups):
-        return logging
-    on = [setup for setup in setups if TypeAdapter(bool).validate_python(setup.get("enabled"))]
-    return [name for setup in on for name in setup.get("types") or ()]
-
-
-Cidr = Annotated[str, AfterValidator(lambda text: str(ip_network(text)))]
-Types = frozenset[LogType]
-
-
-class ClusterNetwork(Part):
-    """Where the control plane is, and who can reach it. A key left out is not managed."""
-
-    subnet_ids: frozenset[str] | None = None
-    """A new cluster needs two, in different zones."""
-    security_group_ids: frozenset[str] | None = None
-    """Every group besides the one that EKS makes."""
-    endpoint_public_access: bool | None = None
-    """Whether the API server can be reached from the internet."""
-    endpoint_private_access: bool | None = None
-    """Whether it can be reached inside the VPC."""
-    public_access_cidrs: frozenset[Cidr] | None = None
-    """Who can reach the public endpoint. Not compared while that is off."""
-
-    @model_validator(mode="after")
-    def _reachable(self) -> Self:
-        if self.endpoint_public_access is False and self.endpoint_private_access is False:
-            raise ValueError("a cluster needs endpointPublicAccess or endpointPrivateAccess")
-        return self
-
-    @classmethod
-    def read(cls, config: Reply) -> Self:
-        return cls.seen(
-            subnet_ids=frozenset(config.get("subnetIds", [])),
-            security_group_ids=frozenset(config.get("securityGroupIds", [])),
-            endpoint_public_access=config.get("endpointPublicAccess", True),
-            endpoint_private_access=config.get("endpointPrivateAccess", False),
-            public_access_cidrs=frozenset(config.get("publicAccessCidrs", [])),
-        )
-
-    def update(self, live: Self) -> dict[str, Any]:
-        """The first of the updates that are needed. The next follows when the cluster is active again."""
-        whole, seen = self.over(live).dumped(), live.dumped()
-        keys = ENDPOINT if any(whole[key] != seen[key] for key in ENDPOINT) else PLACEMENT
-        return {key: whole[key] for key in keys if key != "publicAccessCidrs" or whole["endpointPublicAccess"]}
 
 
 class EksCluster(Taggable):
@@ -136,9 +78,7 @@ class EksCluster(Taggable):
     """The Kubernetes version of a new cluster. Upgrades are left to you."""
     resources_vpc_config: Annotated[ClusterNetwork | None, ACCESS, EARLY] = None
     """Where the control plane is, and who can reach it."""
-    logging: Annotated[
-        Annotated[Types, BeforeValidator(_enabled, json_schema_input_type=Types | dict[str, Any])] | None, EARLY
-    ] = None
+    logging: Annotated[Logging | None, EARLY] = None
     """Every type of control plane log that is on."""
     deletion_protection: Annotated[bool | None, EARLY] = None
     """While it is on, the cluster cannot be deleted."""
@@ -156,7 +96,7 @@ class EksCluster(Taggable):
             name=id,
             role_arn=cluster.get("roleArn", ""),
             resources_vpc_config=ClusterNetwork.read(network),
-            logging=frozenset(_enabled({"clusterLogging": []} | cluster.get("logging", {}))),
+            logging=frozenset(enabled_logs({"clusterLogging": []} | cluster.get("logging", {}))),
             deletion_protection=cluster.get("deletionProtection", False),
             tags=read_tags(cluster.get("tags")),
         )
@@ -189,7 +129,7 @@ class EksCluster(Taggable):
             roleArn=self.role_arn,
             version=self.version,
             resourcesVpcConfig=self.resources_vpc_config.dumped(),
-            logging=_logging(self.logging) if self.logging else None,
+            logging=logging_request(self.logging) if self.logging else None,
             deletionProtection=self.deletion_protection,
             # Otherwise undrift's role would be the cluster's one administrator.
             accessConfig={"authenticationMode": "API_AND_CONFIG_MAP", "bootstrapClusterCreatorAdminPermissions": False},
@@ -207,7 +147,9 @@ class EksCluster(Taggable):
             if value.get(ENDPOINT[0]) is False and not value[ENDPOINT[1]]:
                 yield Refusal("With no public endpoint it needs a private one. Declare endpointPrivateAccess: true.")
                 return
-        yield eks.call("UpdateClusterConfig", name=live.id, **{field: _logging(value) if field == "logging" else value})
+        yield eks.call(
+            "UpdateClusterConfig", name=live.id, **{field: logging_request(value) if field == "logging" else value}
+        )
 
     @classmethod
     def tag(cls, live: Live[Self], tags: Mapping[str, str]) -> Call:
@@ -226,12 +168,3 @@ class EksCluster(Taggable):
             yield eks.call("UpdateClusterConfig", name=live.id, deletionProtection=False)
         else:
             yield from cls.delete(read, live)
-
-
-def _logging(on: frozenset[str]) -> dict[str, Any]:
-    """A type that a request does not name stays as it is."""
-    setups = [
-        {"types": [name for name in get_args(LogType) if (name in on) is flag], "enabled": flag}
-        for flag in (True, False)
-    ]
-    return {"clusterLogging": [setup for setup in setups if setup["types"]]}
