@@ -65,7 +65,10 @@ def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], b
 def _deliveries(runtime: Runtime, routes: Mapping[str, Route], worked: Worked) -> dict[str, dict[str, Letter]]:
     """The batch shares one read. If an event spoils that, as with an id too long for a key, each goes alone."""
     try:
-        return deliveries(runtime, routes)
+        together = deliveries(runtime, routes)
+        for letter in (letter for mail in together.values() for letter in mail.values()):
+            letter.stored()  # one that cannot be stored would fail the others to its resource
+        return together
     except Exception as error:
         if len(routes) == 1:
             worked.errors |= dict.fromkeys(routes, error)
