@@ -119,7 +119,9 @@ def vetted(
     runtime: Runtime, head: Head | None, before: Revision | None, revision: Revision, *, dropping: bool = False
 ) -> Proposal:
     items = _items(runtime, revision)
-    changed = difference(runtime, revision, items)
+    unfinished = before if head and not head.rolled_out else None
+    changed = difference(runtime, revision, items, unfinished)
+    revision.moves = changed.moved
     reviewed = None
     if revision.self_service:
         from undrift.engine.claims.review import review
@@ -129,14 +131,10 @@ def vetted(
     revision.summary = f"{str(changed).capitalize()}."
     if behind := _behind(revision, before, items):
         revision.summary += f" Apply these sources again, for them to follow the new targets: {', '.join(behind)}."
-    # An unfinished rollout may yet store manifests that this revision removes.
-    unfinished = before.resources if before and head and not head.rolled_out else {}
-    moved = set(changed.moved.values())
-    removed = {address: items[address].manifest for address in changed.removed} | {
-        address: manifest
-        for address, manifest in unfinished.items()
-        if address not in revision.resources and address not in moved
-    }
+    removed = {address: items[address].manifest for address in changed.removed}
+    if unfinished:  # its rollout may yet store manifests that this revision removes
+        staying = {*revision.resources, *changed.moved.values()}
+        removed |= {a: m for a, m in unfinished.resources.items() if not {a, unfinished.moves.get(a)} & staying}
     needed = confirmations(revision, removed, dropping=dropping)
     if reviewed and reviewed.documents and revision.empty and not dropping:
         needed.setdefault(Confirmation.EMPTY, []).extend(reviewed.documents)

@@ -31,12 +31,15 @@ class Difference:
         return ", ".join(f"{len(members)} {verb}" for verb, members in counts.items() if members) or "no changes"
 
 
-def difference(runtime: Runtime, revision: Revision, items: Mapping[str, Item]) -> Difference:
+def difference(
+    runtime: Runtime, revision: Revision, items: Mapping[str, Item], unfinished: Revision | None = None
+) -> Difference:
+    """`unfinished` is the revision before this one, where the items have not caught up with it."""
     found, declared = Difference(), revision.resources
     leaving = [item for item in items.values() if item.source == revision.source and item.address not in declared]
     arriving = [manifest for address, manifest in declared.items() if address not in items]
     if leaving and arriving:
-        found.moved.update(_moves(runtime.home, leaving, arriving, declared, items))
+        found.moved.update(_moves(runtime.home, leaving, arriving, revision, items, unfinished))
     for address, manifest in declared.items():
         item = items.get(address)
         if not item:
@@ -90,18 +93,26 @@ def _moves(
     home: Place,
     leaving: list[Item],
     arriving: list[Manifest],
-    declared: Mapping[str, Manifest],
+    revision: Revision,
     items: Mapping[str, Item],
+    unfinished: Revision | None,
 ) -> dict[str, str]:
     """The same physical resource at a new address. A move can make others known, such as the groups of a moved VPC."""
     olds: dict[tuple[Any, ...], str] = {}
-    # A rollout that was interrupted has moved some of what the old manifests refer to.
-    gone = {old: item.address for item in items.values() for old in item.status.former_addresses if old not in items}
     for item in leaving:
-        for identity in _identities(item.manifest, home, overlaid({}, items, gone), item):
+        for identity in _identities(item.manifest, home, overlaid({}, items, {}), item):
             olds.setdefault(identity, item.address)
-    moved: dict[str, str] = {}
-    taken: set[str] = set()
+    if unfinished:
+        owed = {new: old for new, old in unfinished.moves.items() if new not in items}
+        ahead, bound_for = overlaid(unfinished.resources, items, owed), {old: new for new, old in owed.items()}
+        for item in leaving:
+            manifest = unfinished.resources.get(bound_for.get(item.address, item.address))
+            for identity in _identities(manifest, home, ahead, item) if manifest else ():
+                olds.setdefault(identity, item.address)
+    # Once planned, a move stands: half way through a rollout, the items no longer show it.
+    planned, gone = (unfinished or revision).moves, {item.address for item in leaving}
+    moved = {new.address: planned[new.address] for new in arriving if planned.get(new.address) in gone}
+    declared, taken = revision.resources, set(moved.values())
     while True:
         count = len(moved)
         for manifest in (manifest for manifest in arriving if manifest.address not in moved):

@@ -50,6 +50,7 @@ class Revision(Stored):
     accepted: dict[str, dict[str, Accepted]] = Field(default_factory=dict)  # by address, then field
     accepts: bool = False  # `accept` made it
     summary: str = ""
+    moves: dict[str, str] = Field(default_factory=dict)  # as planned, from the new address to the old
     self_service: bool = False  # it, or one before it, has any of the following
     catalogue: dict[str, Published] = Field(default_factory=dict)  # by `Kind/name`
     claims: dict[str, Claim] = Field(default_factory=dict)  # by key; `resources` holds what they expand to
