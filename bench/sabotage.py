@@ -1,0 +1,29 @@
+"""What the property test finds once the lease, or the journal, is taken out of the engine."""
+
+from bench import Figure, report
+from tests.simulation.machine import Machine, explore
+from tests.simulation.referee import INVARIANTS
+from tests.simulation.sabotage import no_journal, no_lease
+
+RUNS = 60
+
+
+class Counting(Machine):
+    """Goes on after a broken invariant, and counts the runs that broke each."""
+
+    def judge(self) -> None:
+        pass
+
+    def teardown(self) -> None:
+        super().teardown()
+        broken = self.simulation.referee.broken
+        self.tally.update([*broken, "begun", *(["failed"] if broken else [])])
+
+
+def main() -> None:
+    figures = []
+    for name, alter in {"No lease": no_lease, "No journal": no_journal}.items():
+        tally = explore(RUNS, start=100, alter=alter, machine=Counting)
+        figures.append(Figure(f"{name}: runs of {tally['begun']} that fail", tally["failed"], at_least=1))
+        figures += [Figure(f"{name}: runs that break '{what}'", tally[what]) for what in INVARIANTS if tally[what]]
+    report(figures)

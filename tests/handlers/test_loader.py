@@ -1,0 +1,51 @@
+import io
+import json
+import zipfile
+
+import pytest
+
+from tests.scene import JOBS, WEB, group, queue
+from undrift.deployment import Function
+
+REQUEST = {"StackId": "stack", "RequestId": "request", "LogicalResourceId": "DesiredState"}
+
+
+@pytest.fixture
+def deploy(world):
+    """Sends what CloudFormation would, and returns the answer, which goes to a presigned URL as it does there."""
+    s3 = world.client("s3")
+    s3.create_bucket(Bucket="assets")
+    url = s3.generate_presigned_url("put_object", {"Bucket": "assets", "Key": "answer"})
+
+    def deploy(request, text, physical=None, **properties):
+        with zipfile.ZipFile(asset := io.BytesIO(), "w") as archive:
+            archive.writestr("desired.yaml", text)
+        s3.put_object(Bucket="assets", Key="asset.zip", Body=asset.getvalue())
+        properties |= {"Bucket": "assets", "Key": "asset.zip", "Source": "default"}
+        event = {"RequestType": request, "ResponseURL": url, "ResourceProperties": properties, **REQUEST}
+        world.sandbox.run(Function.LOADER, event | ({"PhysicalResourceId": physical} if physical else {}))
+        assert world.faults == []
+        return json.load(s3.get_object(Bucket="assets", Key="answer")["Body"])
+
+    return deploy
+
+
+def test_it_only_stores_keeps_one_physical_id_and_ignores_delete(scene, deploy):
+    created = deploy("Create", group(), Commit="abc123")
+    assert (created["Status"], REQUEST.items() <= created.items()) == ("SUCCESS", True)
+    assert (scene.groups(), scene.entries("applied")[0].commit) == ([], "abc123")
+    id = created["PhysicalResourceId"]
+    assert deploy("Update", group() + queue(), id) == deploy("Delete", "", id) == created
+    assert [scene.world.item(address).removing for address in (WEB, JOBS)] == [False, False]
+
+
+def test_a_bad_manifest_fails_the_deployment_and_stores_nothing(world, deploy):
+    answer = deploy("Create", queue() + group(ingres=[]))
+    assert (answer["Status"], "ingres" in answer["Reason"], world.item(JOBS)) == ("FAILED", True, None)
+
+
+def test_a_confirmation_is_asked_for_in_the_words_of_cdk(world, deploy):
+    deploy("Create", group() + queue(control={"onRemove": "delete"}))
+    assert "-c undrift:allow=data-deletion" in deploy("Update", group(), "id")["Reason"]
+    assert deploy("Update", group(), "id", Allow=["data-deletion"])["Status"] == "SUCCESS"
+    assert world.item(JOBS).removing

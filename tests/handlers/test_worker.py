@@ -1,0 +1,108 @@
+import copy
+import json
+import subprocess
+import sys
+
+import pytest
+
+from bench.calls import measure
+from bench.storm import storm
+from tests.scene import WEB, group
+from undrift.blueprint.functions import FUNCTIONS, MAX_RECEIVES
+from undrift.deployment import Function, Lane
+from undrift.engine import work
+from undrift.sandbox.call import Refusal
+
+
+def test_poison_reaches_the_dead_letters_without_holding_up_its_batch(scene):
+    scene.declare(group())
+    (good,) = scene.withheld(scene.open)
+    too_long, not_text = copy.deepcopy(good), copy.deepcopy(good)
+    too_long["detail"]["requestParameters"]["groupId"] = "sg-" + "0" * 2000
+    not_text["detail"]["eventID"] = "\ud800"
+    poison = [
+        "not JSON",
+        "[]",
+        "{}",
+        "[" * 5000,
+        '{"undrift": 1, "look": 7}',
+        json.dumps(too_long),
+        json.dumps(not_text),
+    ]
+
+    def as_dynamodb_does(call):
+        if call.operation == "BatchGetItem" and "0" * 1025 in str(call.params):
+            raise Refusal("ValidationException")
+
+    scene.world.cloud.before.append(as_dynamodb_does)
+    scene.world.expect_faults = True
+    scene.deliver(*poison[:3], good, *poison[3:])
+    assert scene.ports() == [443]
+    for _ in range(MAX_RECEIVES):
+        scene.world.clock.now += FUNCTIONS[Function.WORKER].visibility_timeout + 1
+        scene.world.drain()
+    lanes = scene.world.sandbox.lanes
+    assert (sorted(lanes.bodies(Lane.DEAD)), lanes.bodies(Lane.WORK)) == (sorted(poison), [])
+    assert len(scene.entries("repaired")) == 1
+
+
+def test_an_event_about_more_resources_than_one_worker_takes_is_handed_on(scene, monkeypatch):
+    monkeypatch.setattr(work, "_AT_ONCE", 1)
+    scene.declare(group("web"), group("db"))
+    event, _ = scene.withheld(lambda: [scene.open("web"), scene.open("db")])
+    event["detail"] |= {"requestParameters": None, "responseElements": None}
+    scene.deliver(event)
+    assert scene.ports("web") == scene.ports("db") == [443]
+
+
+def test_a_repair_and_an_unmanaged_event_keep_to_their_calls(world):
+    assert [figure for figure in measure(world) if not figure.met] == []
+
+
+def test_reads_in_a_storm_grow_with_the_resources_and_not_the_events():
+    few, many = storm(events=100, resources=2, seconds=10), storm(events=400, resources=2, seconds=10)
+    assert (many.left_open, many.recorded) == (0, 400)
+    assert many.reads <= few.reads + 4
+
+
+# The real entry point, in a process of its own, as Lambda would start it.
+INVOKE = """
+import json, sys, types
+from undrift.handlers.worker import handler
+names = dict(function_name="undrift-worker", aws_request_id="request-1", invoked_function_arn="", memory_limit_in_mb=1)
+reply = handler(json.load(sys.stdin), types.SimpleNamespace(get_remaining_time_in_millis=lambda: 120_000, **names))
+print(json.dumps({"reply": reply, "modules": list(sys.modules)}))
+"""
+
+
+@pytest.mark.slow
+def test_it_logs_json_and_metrics_never_the_event_and_imports_only_the_kinds_of_its_service(scene, monkeypatch):
+    scene.world.clock.now -= 60
+    scene.declare(group())
+    (event,) = scene.withheld(lambda: scene.open(role="ops"))
+    event["detail"]["requestParameters"]["password"] = "hunter2"
+    records = [{"messageId": "good", "body": json.dumps(event)}, {"messageId": "bad", "body": "hunter2"}]
+    settings = {
+        "DEPLOYMENT": "undrift",
+        "ACCOUNT": "123456789012",
+        "KINDS": "Bucket,SecurityGroup",
+        "ACCESS": "read-write",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(f"UNDRIFT_{name}", value)
+    batch = json.dumps({"Records": records})
+    run = subprocess.run([sys.executable, "-c", INVOKE], input=batch, capture_output=True, text=True, check=True)
+    *lines, last = map(json.loads, run.stdout.splitlines())
+
+    assert (last["reply"], scene.ports()) == ({"batchItemFailures": [{"itemIdentifier": "bad"}]}, [443])
+    assert "hunter2" not in run.stdout + run.stderr
+    logs = {line["message"]: line for line in lines if "message" in line}
+    assert {line["function_request_id"] for line in logs.values()} == {"request-1"}
+    told = {key: logs["repaired"][key] for key in ("address", "trigger", "fields")}
+    assert told == {"address": WEB, "trigger": "event", "fields": ["ingress"]}
+    assert ("/ops/" in logs["repaired"]["actors"][0], logs["A message failed"]["message_id"]) == (True, "bad")
+    (metrics,) = (line for line in lines if "_aws" in line)
+    (declared,) = metrics["_aws"]["CloudWatchMetrics"]
+    assert (declared["Namespace"], declared["Dimensions"], metrics["service"]) == ("undrift", [["service"]], "undrift")
+    assert (metrics["Events"], metrics["Repairs"], metrics["SecondsToRepair"][0] > 0) == ([1], [1], True)
+    assert not {"undrift.kinds.bucket", "ruamel.yaml", "rich", "moto"} & set(last["modules"])

@@ -1,0 +1,90 @@
+"""Faults that only an interruption or a race brings out, each as one plain run."""
+
+import pytest
+
+from tests.simulation.plans import Plan
+from tests.simulation.processes import Fault, Faults
+from tests.simulation.simulation import Simulation
+
+NETWORK = Plan({"jobs": 1, "net": 1, "app": 1})
+MOVED = NETWORK.edited("move")
+
+
+@pytest.fixture
+def simulation():
+    with Simulation() as simulation:
+        yield simulation
+        simulation.referee.check()
+        assert simulation.referee.broken == {}
+
+
+def settled(simulation, plan):
+    simulation.apply(plan)
+    simulation.settle()
+    return set(simulation.account.things)
+
+
+def stopped_after(transactions):
+    return Faults([Fault("killed after", "transact_write_items", transactions - 1)])
+
+
+def test_a_move_that_stops_between_a_vpc_and_its_group_stays_a_move(simulation):
+    ids = settled(simulation, NETWORK)
+    simulation.apply(MOVED, stopped_after(3))
+    assert (simulation.item("net").status.id in ids, simulation.item("app")) == (True, None)
+    simulation.settle()
+    assert set(simulation.account.things) == ids
+    simulation.referee.check_converged()
+
+
+@pytest.mark.parametrize(("first", "commit"), [(MOVED, 2), (NETWORK.edited("declare", "net", 2), 1)])
+def test_a_move_and_a_change_of_which_the_first_is_unfinished_replace_nothing(simulation, first, commit):
+    ids = settled(simulation, NETWORK)
+    simulation.apply(first, stopped_after(commit))
+    assert simulation.referee.plan == first
+    assert settled(simulation, MOVED.edited("declare", "net", 2)) == ids
+    simulation.referee.check_converged()
+
+
+def test_a_create_that_landed_before_its_retries_were_throttled_is_finished_as_a_create(simulation):
+    simulation.apply(Plan({"web": 1}))
+    simulation.drain(Faults([Fault("timed out, then throttled", "write")]))
+    simulation.settle()
+    assert [entry.action for entry in simulation.history("web")] == ["applied", "created", "configured"]
+
+
+def test_a_repair_whose_outcome_was_unknown_is_told_as_a_repair_once_a_read_shows_it(simulation):
+    settled(simulation, Plan({"web": 1}))
+    simulation.change("web", "open")
+    simulation.drain(Faults([Fault("timed out", "write"), Fault("throttled", "read", 1)]))
+    simulation.settle()
+    assert simulation.history("web")[-1].action == "repaired"
+    assert [notice.topic for notice in simulation.notices] == ["repaired"]
+
+
+def test_a_create_with_no_token_and_no_known_outcome_is_blocked_and_never_sent_again(simulation):
+    simulation.apply(Plan({"net": 1}))
+    simulation.drain(Faults([Fault("killed before", "write")]))
+    simulation.settle()
+    simulation.sweep()
+    assert (simulation.item("net").status.state, simulation.calls["write"]) == ("Blocked", 0)
+
+
+def test_a_new_resource_that_reads_still_miss_is_not_created_again(simulation):
+    simulation.apply(Plan({"net": 1}))
+    simulation.drain(Faults([Fault("stale", "read")]))
+    assert simulation.item("net").status.state == "Pending"
+    simulation.sweep(Faults([Fault("stale", "read")] * 2))
+    simulation.settle()
+    assert (simulation.item("net").status.state, simulation.calls["write"]) == ("InSync", 1)
+
+
+def test_a_pause_stops_a_repair_between_two_writes(simulation):
+    settled(simulation, Plan({"web": 1}))
+    simulation.change("web", "open")
+    simulation.change("web", "tag")
+    simulation.drain(Faults([Fault("stalls", "write")]), batch=10)
+    simulation.pause("web", 600)
+    simulation.go_on(simulation.processes[0])
+    (web,) = simulation.account.named("web")
+    assert (len(web.rules), web.tags["value"], simulation.item("web").status.state) == (1, "by hand", "Paused")

@@ -1,0 +1,48 @@
+from botocore.exceptions import ClientError
+
+from tests.simulation.machine import recover
+from tests.simulation.plans import Plan
+from tests.simulation.processes import Fault, Faults
+from tests.simulation.simulation import Simulation
+from tests.simulation.table import MemoryTable
+
+OPERATIONS = ("get_item", "batch_get_item", "query", "put_item", "update_item", "delete_item", "batch_write_item")
+
+
+def outcome(method, params):
+    """What the store reads of a reply. An index gives only keys, and no order where times are equal."""
+    try:
+        reply = method(**params)
+    except ClientError as error:
+        return error.response["Error"]["Code"]
+    items = [*reply.get("Items", ()), *(item for items in reply.get("Responses", {}).values() for item in items)]
+    items += [reply[key] for key in ("Item", "Attributes") if reply.get(key)]
+    if "IndexName" in params:
+        return sorted(item["sk"]["S"] for item in items)
+    return [{name: sorted(value["SS"]) if "SS" in value else value for name, value in item.items()} for item in items]
+
+
+def test_the_simulated_table_answers_as_moto_does(world):
+    moto, ours, shadow, outcomes = world.client("dynamodb"), MemoryTable(), MemoryTable(), []
+
+    def mirrored(operation, method):
+        def call(**params):
+            outcomes.append((outcome(getattr(shadow, operation), params), outcome(getattr(moto, operation), params)))
+            return method(**params)
+
+        return call
+
+    for operation in (*OPERATIONS, "transact_write_items"):
+        setattr(ours, operation, mirrored(operation, getattr(ours, operation)))
+    with Simulation(ours) as simulation:
+        plan = Plan({"web": 1, "jobs": 1})
+        simulation.apply(plan)
+        simulation.drain()
+        simulation.change("web", "open", delays=(0, 0))
+        simulation.drain(Faults([Fault("stalls", "write")]))
+        simulation.pause("jobs", 60)
+        simulation.apply(plan.edited("move").edited("remove", "jobs"))
+        recover(simulation)
+    assert [pair for pair in outcomes if pair[0] != pair[1]] == []
+    refused = {mine for mine, _ in outcomes if isinstance(mine, str)}
+    assert refused == {"ConditionalCheckFailedException", "TransactionCanceledException"}

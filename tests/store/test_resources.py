@@ -1,0 +1,89 @@
+import pytest
+
+from tests.simulation.table import MemoryTable
+from undrift.kinds.core.compare import Change
+from undrift.manifests.model import Manifest
+from undrift.store.history import Entry
+from undrift.store.resources import LEASE, MAX_INBOX, RESERVATION
+from undrift.store.status import TOO_LARGE, Actor, Letter, Sighting, Status
+from undrift.store.store import Store
+from undrift.store.table import Busy
+
+MANIFEST = Manifest(kind="Queue", name="jobs")
+JOBS = MANIFEST.address
+
+
+def letter(number):
+    return Letter(sighting=Sighting(actor=Actor(arn="someone", event_name="Set", event_id=str(number)), fields=["*"]))
+
+
+@pytest.fixture
+def store():
+    store = Store(MemoryTable(), "undrift")
+    store.table.write(store.resources.declaring(MANIFEST, "default", "r1", 100))
+    return store
+
+
+def test_a_lease_has_one_holder_and_is_due_when_it_ends(store):
+    assert store.resources.take(JOBS, 50) is None
+    first = store.resources.take(JOBS, 100)
+    assert (first.due, store.resources.take(JOBS, 101, [letter(1)])) == (100 + LEASE, None)
+    assert store.resources.take(JOBS, 100 + LEASE)
+    assert not store.table.attempt(store.resources.saving(first, Status(), same_manifest=False))
+    assert not store.table.attempt(store.resources.releasing(first, Status(), None, unless_woken=False))
+
+
+def test_a_wake_during_the_lease_stops_a_quiet_release_and_keeps_its_letter(store):
+    item = store.resources.take(JOBS, 100, [letter(1)])
+    store.resources.wake(JOBS, 101, "event", [letter(2)])
+    assert not store.table.attempt(store.resources.releasing(item, Status(), None, unless_woken=True))
+    assert not store.table.attempt(store.resources.dropping(item))
+    store.table.write(store.resources.releasing(item, Status(), 102, unless_woken=False))
+    assert store.resources.take(JOBS, 102).inbox == [letter(2)]
+
+
+def test_a_worker_never_writes_back_the_manifest_that_it_read(store):
+    item, newer = store.resources.take(JOBS, 100), MANIFEST.model_copy(update={"spec": {"delaySeconds": 1}})
+    store.table.write(store.resources.declaring(newer, "default", "r2", 101))
+    assert not store.table.attempt(store.resources.saving(item, Status(), same_manifest=True))
+    store.table.write(store.resources.releasing(item, Status(), 102, unless_woken=False))
+    assert store.resources.get(JOBS).manifest == newer
+
+
+def test_waking_what_is_not_declared_stores_nothing(store):
+    assert not store.resources.wake("default/Queue/other", 100, "event", [letter(1)])
+    assert [row["sk"]["S"] for row in store.table.client.rows("")] == [JOBS]
+
+
+def test_a_full_inbox_puts_an_event_off_and_still_gets_its_look(store):
+    store.resources.wake(JOBS, 100, "event", list(map(letter, range(MAX_INBOX))))
+    with pytest.raises(Busy, match="delivered again"):
+        store.resources.wake(JOBS, 100, "event", [letter(-1)])
+    assert len(store.resources.take(JOBS, 100).inbox) == MAX_INBOX
+
+
+def test_a_reservation_keeps_other_sources_out_for_a_while(store):
+    def reserve(source, now):
+        return store.table.attempt(store.resources.reserving("default/Queue/new", source, now))
+
+    assert [reserve("one", 0), reserve("two", 1), reserve("two", RESERVATION + 1)] == [True, False, True]
+    assert list(store.resources.all()) == [JOBS]
+
+
+def entry(time, address=JOBS, **values):
+    return Entry(id="id", time=time, address=address, action="changed", trigger="event", **values)
+
+
+def test_history_is_read_newest_first_within_bounds_and_a_repeat_adds_nothing(store):
+    entries = [entry(time, f"default/Queue/q{time % 3}") for time in (9, 10, 99, 100, 1000, 100)]
+    for one in entries:
+        store.table.write(store.history.recording(one, 2000))
+    assert [found.time for found in store.history.newest(10, 100)] == [100, 99, 10]
+    assert [found.time for found in store.history.newest(10, 100, "default/Queue/q1")] == [100, 10]
+
+
+def test_an_entry_too_large_for_an_item_keeps_all_but_its_largest_values(store):
+    changes = [Change("policy", "x" * 500_000, ""), Change("delaySeconds", 1, 2)]
+    store.table.write(store.history.recording(entry(1, changes=changes, calls=[{"params": "x" * 500_000}]), 2000))
+    (found,) = store.history.of(JOBS)
+    assert (found.changes[0].want, found.changes[1], found.calls) == (TOO_LARGE, changes[1], [{"params": TOO_LARGE}])
