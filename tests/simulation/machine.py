@@ -16,8 +16,9 @@ STEPS = 40  # of one run
 names = st.sampled_from(list(KINDS))
 # Any call can be struck. Those around a write to AWS are struck more often, as most can go wrong there.
 _REACH = {"any": 60, "write": 3, "read": 5, "transact_write_items": 6, "create_vpc": 1, "describe_vpcs": 3}
+_LIKELY = ("stalls", "stalls", "stalls", *FAULTS)  # every race needs one
 a_fault = st.one_of(
-    st.builds(Fault, st.sampled_from(FAULTS), st.just(on), st.integers(0, reach - 1)) for on, reach in _REACH.items()
+    st.builds(Fault, st.sampled_from(_LIKELY), st.just(on), st.integers(0, reach - 1)) for on, reach in _REACH.items()
 )
 faults = st.lists(a_fault, max_size=5)
 # On time, lost, late, and repeated.
