@@ -6,14 +6,15 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from undrift.engine.runtime import Runtime
-from undrift.engine.sweep import Shard, start_sweep, sweep_shard
-from undrift.handlers.lambda_runtime import Event, each_message, entry_point, logger
+from undrift.engine.sweep import start_sweep, sweep_shard
+from undrift.handlers.lambda_runtime import Event, each_message, entry_point, logger, time_check
+from undrift.store.pulse import Shard
 
 
 def handle(event: Event, context: LambdaContext, runtime: Runtime) -> Any:
     def read(record: SQSRecord) -> None:
         shard = Shard(**record.json_body["shard"])
-        nominated = sweep_shard(runtime, shard)
+        nominated = sweep_shard(runtime, shard, time_check(context, 50))
         logger.info("Swept a shard", sweep=shard.sweep, resources=len(shard.addresses), nominated=len(nominated))
 
     if "Records" in event:

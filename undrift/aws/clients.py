@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import lru_cache
 from threading import RLock
 from typing import Any
@@ -12,12 +13,15 @@ from botocore.config import Config
 
 from undrift import __version__
 from undrift.aws.breaker import Breaker
+from undrift.aws.budget import Budget
 from undrift.aws.members import Keys, MemberKeys
 from undrift.deployment import Deployment
 from undrift.place import Place
 
 Client = Any
 KEPT = 48  # clients, each of which holds its own connections and certificates
+# Run before each request. Only the client sees the pages of one call.
+before_request: ContextVar[Callable[[], None]] = ContextVar("before_request", default=lambda: None)
 _ACCOUNT_BEFORE_ADDRESS = re.compile(r"(?<=://)\d{12}\.(?=(\d+(\.\d+){3}|localhost)[:/])")
 
 
@@ -37,6 +41,7 @@ class Clients:
         role = deployment.member_role if writes else deployment.reader_role
         self.members = MemberKeys(lambda: self.get("sts"), deployment, role, clock)
         self.breaker = Breaker(clock)
+        self.budget = Budget()
         self._at_home = lru_cache(None)(self._make)  # few, and the table's must never make way for a member's
         self._elsewhere = lru_cache(KEPT)(self._make)
         self._lock = RLock()  # a session is not thread-safe, though its clients are
@@ -60,6 +65,7 @@ class Clients:
         )
         # A session for each account would load every service model again, at tens of megabytes each time.
         client = self.session.client(service, region_name=region, config=config, **(keys.arguments if keys else {}))
+        client.meta.events.register("before-call", lambda **_: before_request.get()())
         if service == "s3control":
             client.meta.events.register("before-sign", _without_account)
         return client

@@ -2,17 +2,32 @@
 
 import secrets
 import string
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
 
 from botocore import xform_name
 from botocore.exceptions import BotoCoreError, ClientError
 
-from undrift.aws.clients import Client, Clients
-from undrift.aws.errors import Failure, classify
+from undrift.aws.budget import meter
+from undrift.aws.clients import Client, Clients, before_request
+from undrift.aws.errors import Failure, Remedy, classify
 from undrift.kinds.core import Call, Generated, Gone, Hidden, Reply
 from undrift.place import Place
+
+
+class OutOfTime(Failure):
+    """The call was not sent, because the invocation is about to end."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(str(call), "OutOfTime", "No time was left for it.", Remedy.RETRY)
+
+
+@dataclass(frozen=True)
+class Pace:
+    sharers: Mapping[str, int] = field(default_factory=dict)  # by service: processes that may be calling it here
+    has_time: Callable[[], bool] = lambda: True
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,11 @@ class Executor:
 
     clients: Clients
     place: Place
+    pace: Pace | None = None  # without one, no call waits
+
+    def paced(self, pace: Pace | None = None) -> Self:
+        """One that keeps to the budget, for reading many resources. It must not be used under a lease."""
+        return replace(self, pace=pace or Pace())
 
     def __call__(self, call: Call) -> Reply:
         if call.op.purpose != "read":
@@ -37,8 +57,21 @@ class Executor:
 
     def _send(self, call: Call) -> Reply:
         client = self.clients.get(call.api.service, self.place, retries=not call.op.once)
-        with self.clients.breaker.around(call.api.service, self.place):
-            return self._ask(client, call)
+        token = before_request.set(partial(self._spend, call))
+        try:
+            with self.clients.breaker.around(call.api.service, self.place):
+                return self._ask(client, call)
+        finally:
+            before_request.reset(token)
+
+    def _spend(self, call: Call) -> None:
+        budget, where = self.clients.budget, meter(call.api, self.place)
+        if not self.pace:
+            budget.charge(where)
+        elif self.pace.has_time():
+            budget.wait(where, self.pace.sharers.get(call.api.service, 1))
+        else:
+            raise OutOfTime(call)
 
     def _ask(self, client: Client, call: Call) -> Reply:
         method = xform_name(call.op.name)

@@ -16,7 +16,7 @@ def close_sweep(runtime: Runtime) -> None:
     sweep = store.pulse.sweep()
     if not sweep or sweep.closed or sweep.under_way(now):
         return
-    items = store.resources.all().values()
+    items = store.resources.restless().values()
     patience = _SETTLING + seconds(store.sources.settings()[0].grace)
     if sweep.complete and any(item.at_work for item in items) and now - (sweep.last_completed or now) < patience:
         return

@@ -19,6 +19,7 @@ MARK = "undrift"  # every message of our own has this key, and no EventBridge ev
 MAX_HOPS = 8
 _MAX_DELAY = 120  # the tick is near enough for anything later
 _REQUEUE = 100
+_IN_A_TICK = 2000  # what it can send in its time; the longest due go first
 
 log = logging.getLogger("undrift")
 
@@ -55,7 +56,7 @@ class Lanes:
         """Keeps each tick from queueing a whole backlog again. Forgetting it costs only repeated messages."""
         now = self.clock()
         self._queued = {work: time for work, time in self._queued.items() if now - time < _REQUEUE}
-        fresh = [work for work in due if work not in self._queued]
+        fresh = sorted((work for work in due if work not in self._queued), key=lambda work: work[1])[:_IN_A_TICK]
         self._queued |= dict.fromkeys(fresh, now)
         return [key for key, _ in fresh]
 

@@ -62,10 +62,8 @@ def overview(runtime: Runtime, items: Iterable[Item]) -> Overview:
 def select(runtime: Runtime, selection: Selection) -> list[Item]:
     """A selector that matches nothing is an error: in an incident, a typo must not pass for a pause."""
     resources = runtime.store.resources
-    if selection.patterns and not selection.labels:
-        named = resources.get_many(pattern for pattern in selection.patterns if _could_be_address(pattern))
-        if named.keys() == set(selection.patterns):
-            return list(named.values())
+    if not selection.labels and (named := resources.named(selection.patterns)):
+        return list(named.values())
     items = resources.all()
     for pattern in selection.patterns:
         if not matching(items.values(), Selection((pattern,))):
@@ -78,10 +76,6 @@ def select(runtime: Runtime, selection: Selection) -> list[Item]:
 
 def matching(items: Iterable[Item], selection: Selection) -> list[Item]:
     return [item for item in items if selection.matches(item.address, item.manifest.labels, item.status.outputs)]
-
-
-def _could_be_address(pattern: str) -> bool:
-    return pattern.count("/") == 2 and len(pattern) < 1000
 
 
 def _hint(pattern: str, addresses: Collection[str]) -> str:

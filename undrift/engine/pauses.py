@@ -1,10 +1,11 @@
 """The tick's side of pausing: it records, announces and ends pauses, and delivers orders to resume or undo."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from undrift.durations import seconds, stamp
 from undrift.engine.reconcile.guards import warning_time
 from undrift.engine.runtime import Runtime
+from undrift.manifests.selectors import Selection
 from undrift.store.guards import Pause
 from undrift.store.history import EVERYTHING, Action, Entry, new_id
 from undrift.store.notices import Notice, Topic
@@ -51,8 +52,8 @@ def deliver_order(runtime: Runtime, key: Key) -> None:
     if order.verb == "undo":
         items = list(store.resources.get_many(request.selection.patterns).values())
     else:
-        everything = store.resources.all().values()
-        items = [item for item in everything if request.selection.matches(item.address, item.manifest.labels)]
+        among = _candidates(runtime, request.selection)
+        items = [item for item in among if request.selection.matches(item.address, item.manifest.labels)]
     _wake(runtime, items, [Letter(order=order)])
     noted = dict.fromkeys(request.narrowed[:_LISTED], "It was taken out of a pause.")
     noted |= {EVERYTHING: "The brake was released."} if request.released_brake else {}
@@ -68,12 +69,19 @@ def deliver_order(runtime: Runtime, key: Key) -> None:
 
 
 def _record(runtime: Runtime, action: Action, pause: Pause, by: Actor | None, reason: str) -> list[Item]:
-    covered = [item for item in runtime.store.resources.all().values() if pause.covers(item)]
+    covered = [item for item in _candidates(runtime, pause.selection) if pause.covers(item)]
     addresses = [item.address for item in covered]
     if not pause.selection or len(addresses) > _LISTED:
         addresses, reason = [EVERYTHING], f"{reason} ({pause.selection})"
     _write_entries(runtime, addresses, f"{pause.id}-{action}", action, by, by.time if by else pause.until, reason)
     return covered
+
+
+def _candidates(runtime: Runtime, selection: Selection) -> Iterable[Item]:
+    """Every resource, unless the selection is of plain addresses."""
+    resources = runtime.store.resources
+    named = resources.named(selection.patterns)
+    return named.values() if named else resources.each()
 
 
 def _write_entries(

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from undrift.aws.errors import Failure
+from undrift.aws.executor import Executor
 from undrift.engine.desired import Desired
 from undrift.engine.overview import Standing
 from undrift.engine.planning import plan_repair
@@ -19,6 +21,7 @@ from undrift.place import Place
 from undrift.store.status import Binding, State
 
 Seen = Live[Any] | Failure | None
+_GROUPS = 4  # read at once, each of one kind in one place
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Preview:
     """With `planning`, a resource that exists and is neither bound, ours nor adopted is Blocked, as it would be."""
 
     home: Place
-    reader: Callable[[Place], Read]
+    reader: Callable[[Place], Executor]
     stored: Lookup = lambda addresses: {}
     bindings: Mapping[str, Binding] = field(default_factory=dict)  # by address
     planning: bool = False
@@ -51,9 +54,14 @@ class Preview:
             groups: dict[tuple[Place, type[Resource]], list[Desired]] = defaultdict(list)
             for desired in ready:
                 groups[desired.place, desired.model].append(desired)
-            for (place, model), members in groups.items():
-                self._observe(model, self._read(place), members)
-                self.progress(len(self._seen), len(manifests))
+            pool = ThreadPoolExecutor(_GROUPS)
+            try:
+                jobs = [pool.submit(self._observe, model, self._read(at), of) for (at, model), of in groups.items()]
+                for job in jobs:
+                    job.result()
+                    self.progress(len(self._seen), len(manifests))
+            finally:
+                pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for them all
         return {address: self._finding(manifest) for address, manifest in manifests.items()}
 
     def lookup(self, addresses: Collection[str]) -> dict[str, Known]:
@@ -68,7 +76,7 @@ class Preview:
 
     def _read(self, place: Place) -> Read:
         if place not in self._reads:
-            self._reads[place] = Remembering(self.reader(place))
+            self._reads[place] = Remembering(self.reader(place).paced())
         return self._reads[place]
 
     def _locatable(self, address: str) -> Desired | None:
@@ -92,7 +100,7 @@ class Preview:
             marks = {"tags"} if self._must_be_ours(desired) and issubclass(model, Taggable) else set()
             wanted[found[0]] = wanted.get(found[0], frozenset()) | desired.fields() | marks
         seen = observe_all(model, read, wanted)
-        self._seen |= {address: seen[id] for address, id in ids.items()}
+        self._seen.update({address: seen[id] for address, id in ids.items()})
 
     def _locate(self, read: Read, desired: Desired) -> list[str]:
         binding = self.bindings.get(desired.manifest.address)
@@ -153,10 +161,11 @@ class Preview:
 
 
 def _id_from_name(desired: Desired) -> str | None:
-    """Where the name is the id, there is no need to ask AWS for it."""
+    """Where the name is the id, there is no need to ask AWS for it, unless the kind has its own way to find one."""
     model, name = desired.model, desired.spec.aws_name()
     chosen_by_aws = any(op.returns for api in model.apis for op in api.ops.values())
-    return model.identify(name) if name and not chosen_by_aws and "name" not in desired.pending else None
+    plain = not chosen_by_aws and model.find is Resource.find
+    return model.identify(name) if name and plain and "name" not in desired.pending else None
 
 
 def _listed(references: Mapping[str, str]) -> str:

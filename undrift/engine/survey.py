@@ -58,7 +58,7 @@ def observe_all(
     try:
         seen: dict[str, Live[Any] | Failure | None] = dict(model.observe_many(read, wanted)) if wanted else {}
     except Failure as failure:
-        if failure.throttled:
+        if failure.throttled or failure.unanswered:
             return dict.fromkeys(wanted, failure)  # reading them one by one would make it worse
         seen = {}
     rest = [id for id in wanted if id not in seen]

@@ -1,35 +1,40 @@
 """The sweep: cut into shards by account, region and kind, each of which reads in bulk and only nominates."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from undrift.aws.budget import Meter, meter
 from undrift.aws.errors import Failure
+from undrift.aws.executor import OutOfTime, Pace
 from undrift.deployment import Lane
 from undrift.engine.desired import Desired, StoredLookup
 from undrift.engine.runtime import Runtime
 from undrift.engine.survey import Remembering, observe_all
+from undrift.kinds import kind
 from undrift.kinds.core import Live, Read
 from undrift.kinds.core.compare import compare
 from undrift.manifests.references import Unresolvable, referenced
 from undrift.place import Place
 from undrift.store.history import new_id
+from undrift.store.pulse import Shard
 from undrift.store.resources import Item
 from undrift.store.status import State, fitted
 from undrift.store.table import batches
 
 SHARD = 200  # resources
+AT_ONCE = 5  # shards: the most copies of the function that their queue may run
 
 log = logging.getLogger("undrift")
 
 
-@dataclass(frozen=True)
-class Shard:
-    sweep: str
-    number: int
-    addresses: list[str]
+@dataclass
+class _Findings:
+    suspects: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # for want of time
 
 
 def start_sweep(runtime: Runtime, id: str = "") -> str | None:
@@ -39,33 +44,53 @@ def start_sweep(runtime: Runtime, id: str = "") -> str | None:
     if not id and current and current.under_way(now):
         return None
     id = id or new_id()
-    groups: dict[tuple[Place, str], list[str]] = defaultdict(list)
-    for address, item in runtime.store.resources.all().items():
-        binding = item.status.binding
-        groups[binding.place if binding else item.manifest.place(runtime.home), item.manifest.kind].append(address)
-    lists = [batch for addresses in groups.values() for batch in batches(addresses, SHARD)]
-    pulse.begin_sweep(id, len(lists), now)
-    runtime.lanes.send(Lane.SHARDS, ({"shard": asdict(Shard(id, *numbered))} for numbered in enumerate(lists)))
+    shards = list(_shards(runtime, id))
+    pulse.begin_sweep(id, len(shards), now)
+    runtime.lanes.send(Lane.SHARDS, ({"shard": asdict(shard)} for shard in shards))
     return id
 
 
-def sweep_shard(runtime: Runtime, shard: Shard) -> list[str]:
+def _shards(runtime: Runtime, sweep: str) -> Iterator[Shard]:
+    groups: dict[tuple[Place, str], list[str]] = defaultdict(list)
+    for item in runtime.store.resources.each():
+        binding = item.status.binding
+        groups[binding.place if binding else item.manifest.place(runtime.home), item.manifest.kind].append(item.address)
+    cut: list[tuple[list[str], set[Meter]]] = []
+    for (place, name), addresses in groups.items():
+        meters = {meter(api, place) for api in kind(name).apis} if name in runtime.kinds else set()
+        # Of equal size, because shards that share a budget get equal parts of it.
+        size = math.ceil(len(addresses) / math.ceil(len(addresses) / SHARD))
+        cut += [(batch, meters) for batch in batches(sorted(addresses), size)]
+    users = Counter(one for _, meters in cut for one in meters)
+    for number, (addresses, meters) in enumerate(cut):
+        yield Shard(sweep, number, addresses, {one[0]: min(users[one], AT_ONCE) for one in meters})
+
+
+def sweep_shard(runtime: Runtime, shard: Shard, has_time: Callable[[], bool] = lambda: True) -> list[str]:
     """Returns the addresses that it nominated. The worker reads each again, under its lease."""
     store = runtime.store
     current = store.pulse.sweep()
     if not current or current.id != shard.sweep:
         return []
-    suspects = _suspects(runtime, list(store.resources.get_many(shard.addresses).values()))
-    nominated = [address for address in suspects if store.resources.wake(address, runtime.clock(), "sweep")]
+    addresses = [] if shard.number in current.finished else shard.addresses  # SQS may deliver a message twice
+    # One that is already in the queue would only go in twice.
+    items = [item for item in store.resources.get_many(addresses).values() if not item.woken_by]
+    found = _survey(runtime, items, Pace(shard.sharers, has_time))
+    if len(found.unread) == len(shard.addresses):
+        found = _Findings(found.unread)  # another go would get no further, so the worker takes them one by one
+    nominated = [address for address in found.suspects if store.resources.wake(address, runtime.clock(), "sweep")]
     runtime.lanes.look(nominated)
-    store.pulse.finish_shard(shard.sweep, shard.number, runtime.clock())
+    if found.unread:
+        store.pulse.put_off(replace(shard, addresses=found.unread), runtime.clock())
+    else:
+        store.pulse.finish_shard(shard.sweep, shard.number, runtime.clock())
     return nominated
 
 
-def _suspects(runtime: Runtime, items: Sequence[Item]) -> list[str]:
+def _survey(runtime: Runtime, items: Sequence[Item], pace: Pace) -> _Findings:
     lookup = StoredLookup(runtime.store, {item.address: item for item in items})
     lookup({address for item in items for address in referenced(item.manifest)})
-    suspects: list[str] = []
+    found = _Findings()
     places: dict[Place, dict[str, tuple[Item, Desired]]] = defaultdict(dict)
     for item in items:
         binding = item.status.binding
@@ -77,24 +102,31 @@ def _suspects(runtime: Runtime, items: Sequence[Item]) -> list[str]:
                 continue
         except Unresolvable:
             pass
-        suspects.append(item.address)
+        found.suspects.append(item.address)
     for place, bound in places.items():
-        read = Remembering(runtime.at(place))
+        read = Remembering(runtime.at(place).paced(pace))
         wanted = {id: desired.fields(item.status.setup) for id, (item, desired) in bound.items()}
         try:
             seen = observe_all(next(iter(bound.values()))[1].model, read, wanted)
-            suspects += [item.address for id, (item, d) in bound.items() if _is_news(runtime, read, item, d, seen[id])]
         except Exception:
             # One odd resource must not hide the others: the worker takes them one by one.
             log.exception("A shard could not be read in bulk")
-            suspects += [item.address for item, _ in bound.values()]
-    return suspects
+            found.suspects += [item.address for item, _ in bound.values()]
+            continue
+        for id, (item, desired) in bound.items():
+            try:
+                found.suspects += [item.address] if _is_news(runtime, read, item, desired, seen[id]) else []
+            except OutOfTime:
+                found.unread.append(item.address)
+            except Exception:
+                found.suspects.append(item.address)  # the worker meets the same failure, and records it
+    return found
 
 
 def _is_news(runtime: Runtime, read: Read, item: Item, desired: Desired, live: Live[Any] | Failure | None) -> bool:
     status = item.status
     if isinstance(live, Failure):
-        return True
+        raise live
     if not live or live.doomed:
         return status.state is not State.MISSING or not (_observed(runtime, item) or _left_missing(item))
     changes = compare(desired.against(read, live, status.setup), live.spec)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -13,7 +13,7 @@ from undrift.engine.pauses import advance_pause, deliver_order
 from undrift.engine.rollout import roll_out
 from undrift.engine.runtime import Runtime
 from undrift.store.layout import Family
-from undrift.store.pulse import Heartbeat
+from undrift.store.pulse import SWEEP_KEY, Heartbeat
 from undrift.store.table import Key
 
 CANARY_EVERY, CANARY_PATIENCE = 900, 300
@@ -69,8 +69,12 @@ def _attend(runtime: Runtime, key: Key, has_time: Callable[[], bool]) -> None:
             advance_pause(runtime, key)
         case Family.ORDER:
             deliver_order(runtime, key)
-        case Family.SWEEP:
+        case Family.SWEEP if key == SWEEP_KEY:
             close_sweep(runtime)
+        case Family.SWEEP:
+            if rest := runtime.store.pulse.rest_at(key):
+                runtime.lanes.send(Lane.SHARDS, [{"shard": asdict(rest)}])
+                runtime.store.pulse.drop_rest(key, rest)
         case Family.SOURCE:
             roll_out(runtime, key[1], has_time=has_time)
         case Family.PREVIEW:

@@ -52,7 +52,7 @@ class TrustedRole(Whole):
 class Brake(Whole):
     """Repairs stop when more than this many resources need one within the window."""
 
-    resources: Annotated[int, Field(ge=1, le=5000)] = 50
+    resources: Annotated[int, Field(ge=1, le=1000)] = 50
     """How many distinct resources may be repaired."""
     within: Duration = "10m"
     """The window."""

@@ -1,10 +1,11 @@
 """Signs of life: the sweep's progress, and what the tick and the canary last reported."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, field
 
 from undrift.place import Place
 from undrift.store.layout import Family
-from undrift.store.table import Conflict, Key, Row, Table, due_at, update
+from undrift.store.table import Conflict, Key, Row, Table, delete, due_at, put, update
 
 SWEEP_KEY: Key = (Family.SWEEP, "current")
 _HEARTBEAT: Key = (Family.DEPLOYMENT, "heartbeat")
@@ -12,14 +13,26 @@ _STALLED = 300  # seconds; longer than a shard may take, and shorter than the ti
 
 
 @dataclass(frozen=True)
+class Shard:
+    sweep: str
+    number: int
+    addresses: list[str]
+    sharers: dict[str, int] = field(default_factory=dict)  # by service: shards that may be calling it there at once
+
+
+@dataclass(frozen=True)
 class Sweep:
     id: str
     started: float
     shards: int
-    done: int
+    finished: frozenset[int]  # shards, by number
     last_completed: float | None  # of this sweep or an earlier one
     closed: bool  # its digest has gone
-    progressed: float  # when it began, or last finished a shard
+    progressed: float  # when it began, or a shard last got further
+
+    @property
+    def done(self) -> int:
+        return len(self.finished)
 
     @property
     def complete(self) -> bool:
@@ -60,6 +73,20 @@ class Pulse:
         row |= {} if shards else {"completed": now}
         self.table.write(update(SWEEP_KEY, row | due_at(SWEEP_KEY, now)))
 
+    def put_off(self, rest: Shard, now: float) -> None:
+        """Keeps what is left of a shard for the tick. A shard that queued itself would make a chain."""
+        key = (Family.SWEEP, f"rest#{rest.number}")
+        progress = update(SWEEP_KEY, {"progressed": now}, "#id = :id", id=rest.sweep)
+        self.table.attempt(progress, put(key, {"shard": json.dumps(asdict(rest))} | due_at(key, now)))
+
+    def rest_at(self, key: Key) -> Shard | None:
+        row = self.table.get(key)
+        return Shard(**json.loads(row["shard"])) if row and "shard" in row else None
+
+    def drop_rest(self, key: Key, rest: Shard) -> None:
+        """Unless the shard has run, and run out of time, again."""
+        self.table.attempt(delete(key, "#shard = :shard", shard=json.dumps(asdict(rest))))
+
     def finish_shard(self, id: str, number: int, now: float) -> None:
         try:
             row = self.table.write(
@@ -81,7 +108,7 @@ class Pulse:
 
 
 def _sweep(row: Row) -> Sweep:
-    done, progressed = len(row.get("done", ())), row.get("progressed") or row["started"]
+    done, progressed = frozenset(map(int, row.get("done", ()))), row.get("progressed") or row["started"]
     return Sweep(row["id"], row["started"], row["shards"], done, row.get("completed"), "due" not in row, progressed)
 
 

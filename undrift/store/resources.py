@@ -1,7 +1,7 @@
 """One item for each address. Applies write its manifest; workers write its status, lease and due time."""
 
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,8 +89,28 @@ class Resources:
     def get_many(self, addresses: Iterable[str]) -> dict[str, Item]:
         return declared(self.table.get_many(map(resource_key, addresses)).values())
 
+    def named(self, patterns: Collection[str]) -> dict[str, Item] | None:
+        """None unless each pattern is the address of a resource, which spares reading them all."""
+        if not all(pattern.count("/") == 2 and len(pattern) < 1000 for pattern in patterns):
+            return None
+        found = self.get_many(patterns)
+        return found if found and found.keys() == set(patterns) else None
+
     def all(self) -> dict[str, Item]:
-        return declared(row for part in range(SPREAD) for row in self.table.partition(f"{Family.RESOURCE}{part}"))
+        return declared(self._rows())
+
+    def each(self) -> Iterator[Item]:
+        """In no order, and with only one page in memory."""
+        return (Item(row) for row in self._rows() if "desired" in row)
+
+    def restless(self) -> dict[str, Item]:
+        """All but those that are in sync and owed nothing, which are nearly all."""
+        calm = Status(state=State.IN_SYNC).stored().removesuffix("}")  # the state is stored first
+        return declared(self._rows("attribute_exists(#due) OR NOT begins_with(#status, :calm)", calm=calm))
+
+    def _rows(self, only: str = "", **values: str) -> Iterator[Row]:
+        for part in range(SPREAD):
+            yield from self.table.partition(f"{Family.RESOURCE}{part}", only, **values)
 
     # --- Workers
 

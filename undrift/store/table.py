@@ -107,11 +107,14 @@ class Table:
                     break
         return {(row[PARTITION_KEY], row[SORT_KEY]): row for row in rows}
 
-    def partition(self, name: str) -> Iterator[Row]:
-        return self.query(f"#{PARTITION_KEY} = :name", name=name)
+    def partition(self, name: str, only: str = "", **values: Any) -> Iterator[Row]:
+        return self.query(f"#{PARTITION_KEY} = :name", only=only, name=name, **values)
 
-    def query(self, where: str, *, index: str = "", newest_first: bool = False, **values: Any) -> Iterator[Row]:
-        params = _expressions(values, KeyConditionExpression=where)
+    def query(
+        self, where: str, *, only: str = "", index: str = "", newest_first: bool = False, **values: Any
+    ) -> Iterator[Row]:
+        """What `only` leaves out is paid for, but neither sent nor parsed."""
+        params = _expressions(values, KeyConditionExpression=where, FilterExpression=only)
         params |= {"IndexName": index} if index else {"ConsistentRead": True}
         while True:
             reply = self.client.query(TableName=self.name, ScanIndexForward=not newest_first, **params)
