@@ -1,0 +1,106 @@
+"""format-1.jsonl holds a table as the first release wrote it. Every later version must open it, so never rewrite it."""
+
+import json
+import zlib
+from base64 import b64decode
+from pathlib import Path
+
+import pytest
+
+from tests.scene import DB, JOBS, WEB
+from tests.simulation.table import MemoryTable
+from undrift.engine.desired import Desired, StoredLookup
+from undrift.sandbox.loopback import HOME
+from undrift.store.catalogue import Listings
+from undrift.store.claims import Claims
+from undrift.store.links import Physical
+from undrift.store.sources import Head
+from undrift.store.store import Store
+
+WRITTEN = 1_790_000_010
+ITEMS = [
+    json.loads(line, object_hook=lambda value: {"B": b64decode(value["B"])} if "B" in value else value)
+    for line in Path(__file__).with_name("format-1.jsonl").read_text().splitlines()
+]
+
+
+@pytest.fixture
+def store():
+    table = MemoryTable()
+    for item in ITEMS:
+        table.put_item(Item=item)
+    return Store(table, "undrift")
+
+
+def keeps(read, stored):
+    """Whether all that was stored is in what was read. A field that was renamed would silently take its default."""
+    if isinstance(stored, dict):
+        return all(key in read and keeps(read[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(read) == len(stored) and all(map(keeps, read, stored))
+    return read == stored
+
+
+def documents(store, item):
+    """Each JSON document of an item, with what the store's own reader makes of it."""
+    partition, name = key = item["pk"]["S"], item["sk"]["S"]
+    readers = {
+        "desired": lambda: store.resources.get(name).manifest,
+        "status": lambda: store.resources.get(name).status,
+        "entry": lambda: store.history.get(partition.removeprefix("HIST#"), name),
+        "pause": lambda: store.guards.pause_at(key),
+        "request": lambda: store.orders.at(key),
+        "settings": lambda: store.sources.settings()[0],
+        "notice": lambda: next(one for one in store.notices.held() + store.notices.undelivered() if one.id == name),
+        "published": lambda: Listings(store.table).published()[name],
+        "claim": lambda: Claims(store.table).get(name).claim,
+    }
+    yield from ((item[attribute]["S"], read()) for attribute, read in readers.items() if attribute in item)
+    if "inbox" in item:
+        yield from zip(sorted(item["inbox"]["SS"]), store.resources.get(name).inbox, strict=True)
+    if "data" in item:
+        _, source, revision = partition.split("#")
+        yield zlib.decompress(item["data"]["B"]), store.sources.revision(Head(source, revision, None, True, 0))
+
+
+def test_every_document_opens_with_nothing_lost(store):
+    opened = [pair for item in ITEMS for pair in documents(store, item)]
+    assert len(opened) > 40
+    for text, model in opened:
+        spellings = (model.model_dump(mode="json", by_alias=alias) for alias in (True, False))
+        assert any(keeps(read, json.loads(text)) for read in spellings), text
+
+
+def test_every_key_is_still_found_and_every_manifest_still_resolves(store):
+    items = store.resources.all()
+    assert len(items) == 7
+    for address, item in items.items():
+        assert Desired.of(item.manifest, HOME, StoredLookup(store)).pending == {}
+        if binding := item.status.binding:
+            assert [*store.owners.of([Physical(item.manifest.kind, binding.place, binding.id)]).values()] == [address]
+    assert [head.source for head in store.sources.heads() if head.rolled_out] == [
+        "default",
+        "network",
+        "platform",
+        "pr-1",
+    ]
+    assert store.dependents.of(DB) == [WEB]
+    assert store.guards.read().pause_of(items[JOBS], WRITTEN).reason == "Incident"
+    assert (len(store.guards.read().brake.counted), store.pulse.sweep().complete) == (1, True)
+    assert (store.pulse.heartbeat().place, Claims(store.table).admitted("alpha/JobsClaim")) == (HOME, 1)
+    assert Listings(store.table).revision("7ae6b7fc244f46f5")["for"] == "XJobs"
+    assert len(list(store.history.newest(0, WRITTEN))) == sum("entry" in item for item in ITEMS)
+    assert {key for key, _ in store.table.due(2e9)} == {(i["pk"]["S"], i["sk"]["S"]) for i in ITEMS if "due" in i}
+
+
+def test_the_engine_takes_up_the_work_that_it_owed(world):
+    world.clock.now = WRITTEN + 200
+    for item in ITEMS:
+        world.client("dynamodb").put_item(TableName=world.deployment.table, Item=item)
+    world.client("sqs").create_queue(QueueName="jobs", Attributes={"VisibilityTimeout": "5"})
+    world.advance(0)
+    assert (world.item(JOBS).inbox, world.item(JOBS).status.state) == ([], "Paused")
+    assert world.item("default/Vpc/main").status.reason.startswith("Looking for what an interrupted create")
+    world.advance(7200)
+    read = world.client("sqs").get_queue_attributes(QueueUrl="jobs", AttributeNames=["VisibilityTimeout"])
+    assert read["Attributes"]["VisibilityTimeout"] == "90"  # the value that was accepted
