@@ -9,18 +9,23 @@ from undrift.kinds import kind
 from undrift.kinds.core import Grant
 
 
-def kind_grants(kinds: Collection[str], *, write: bool) -> Iterator[Grant]:
+def kind_grants(kinds: Collection[str], *, write: bool, plans: bool = False) -> Iterator[Grant]:
     for api in (api for name in kinds for api in kind(name).apis):
         for op in api.ops.values():
-            if (op.purpose == "read" and not op.for_writes) or (write and op.purpose != "watch"):
+            if (op.purpose == "read" and (plans or not op.for_writes)) or (write and op.purpose != "watch"):
                 yield Grant(f"{api.prefix}:{op.action or op.name}", op.on or api.on)
                 yield from op.needs
 
 
-def kind_statements(kinds: Collection[str], *, account: str, partition: str, write: bool) -> list[dict[str, Any]]:
-    """The reads, and with `write` the writes too. Actions on the same resources share a statement."""
+def kind_statements(
+    kinds: Collection[str], *, account: str, partition: str, write: bool, plans: bool = False
+) -> list[dict[str, Any]]:
+    """The reads, and with `write` the writes too. Actions on the same resources share a statement.
+
+    Whoever `plans` works out the writes without sending them, and so needs the reads that go before one.
+    """
     reach: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for grant in kind_grants(kinds, write=write):
+    for grant in kind_grants(kinds, write=write, plans=plans):
         reach[grant.action, json.dumps(grant.when, sort_keys=True)].update(grant.on)
     actions: dict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
     for (action, when), arns in sorted(reach.items()):

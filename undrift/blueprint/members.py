@@ -54,7 +54,7 @@ def member_roles(
     hub = {"Effect": "Allow", "Principal": {"AWS": arns.iam("root")}, "Action": "sts:AssumeRole"}
 
     def derived(write: bool) -> list[Statement]:
-        return kind_statements(kinds, account=account, partition=partition, write=write)
+        return kind_statements(kinds, account=account, partition=partition, write=write, plans=True)
 
     roles = {deployment.reader_role: MemberRole(hub, _health(deployment, account), derived(False))}
     if not read_only:

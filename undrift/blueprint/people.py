@@ -24,22 +24,26 @@ def policy_name(person: Person, deployment: Deployment) -> str:
 def person_statements(
     person: Person, deployment: Deployment, *, kinds: Collection[str], members: Members = ALONE
 ) -> list[Statement]:
-    arns, place = Arns(deployment), deployment.place
-    viewer = [allow(TABLE_READS, [arns.table]), allow(["dynamodb:Query"], [arns.indexes]), *_doctor(arns)]
+    arns = Arns(deployment)
+    viewer = [*table_reads(arns), *_doctor(arns)]
     wake = allow(["lambda:InvokeFunction"], [arns.function(Function.TICK), arns.function(Function.SWEEP)])
     if person is Person.VIEWER:
         return viewer
     if person is Person.ON_CALL:
         items = only_items(Family.GUARD, Family.ORDER)
         return [*viewer, wake, allow(TABLE_WRITES, [arns.table], items)]
-    reads = kind_statements(kinds, account=place.account, partition=place.partition, write=False)
-    return [
-        *viewer,
-        wake,
-        allow(TABLE_WRITES, [arns.table]),
-        *reads,
-        *assume_statements(deployment, members, write=False),
-    ]
+    return [*viewer, wake, allow(TABLE_WRITES, [arns.table]), *estate_reads(deployment, kinds, members)]
+
+
+def table_reads(arns: Arns) -> list[Statement]:
+    return [allow(TABLE_READS, [arns.table]), allow(["dynamodb:Query"], [arns.indexes])]
+
+
+def estate_reads(deployment: Deployment, kinds: Collection[str], members: Members) -> list[Statement]:
+    """What a plan reads of the user's resources, in every account."""
+    place = deployment.place
+    here = kind_statements(kinds, account=place.account, partition=place.partition, write=False, plans=True)
+    return [*here, *assume_statements(deployment, members, write=False)]
 
 
 def _doctor(arns: Arns) -> list[Statement]:

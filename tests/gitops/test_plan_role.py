@@ -1,0 +1,66 @@
+"""The role that a pull request gets: it can plan anything, in any account, and write nothing."""
+
+import re
+
+import pytest
+
+from tests.gitops.conftest import MEMBERS
+from tests.manifests.samples import doc
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.github import Job, plan_statements
+from undrift.blueprint.grants import kind_grants
+from undrift.blueprint.members import member_roles
+from undrift.blueprint.statements import TABLE_WRITES
+from undrift.deployment import Deployment, Function, Lane
+from undrift.kinds import NAMES
+from undrift.sandbox.loopback import HOME
+from undrift.sandbox.permissions import Need, forbidden, granted
+
+DEPLOYMENT, (MEMBER,) = Deployment(HOME), MEMBERS.accounts
+PLAN = [statement for part in plan_statements(DEPLOYMENT, NAMES, MEMBERS) for statement in part]
+READER = member_roles(DEPLOYMENT, MEMBER, kinds=NAMES, read_only=False)[DEPLOYMENT.reader_role]
+READ = re.compile(r"[\w-]+:(Describe|Get|List|BatchGet|Query)\w*|kms:Decrypt")
+
+
+@pytest.mark.parametrize(("statements", "others"), [(PLAN, {"sts:AssumeRole"}), (READER.own + READER.derived, set())])
+def test_it_and_the_role_that_it_reaches_in_a_member_only_read(statements, others):
+    actions = {action for one in statements if one["Effect"] == "Allow" for action in one["Action"]}
+    assert {action for action in actions if not READ.fullmatch(action)} == others
+    writes = {grant.action for grant in kind_grants(NAMES, write=True) if not READ.fullmatch(grant.action)}
+    assert "iam:PutRolePolicy" in writes
+    assert [action for action in {*writes, *TABLE_WRITES} if granted(Need(action), statements)] == []
+
+
+def test_it_cannot_have_another_write_for_it_or_read_a_secret():
+    arns, iam = Arns(DEPLOYMENT), f"arn:aws:iam::{MEMBER}:role"
+    beyond = [
+        Need("lambda:InvokeFunction", arns.function(Function.TICK)),
+        Need("sqs:SendMessage", arns.queue(Lane.WORK)),
+        Need("sts:AssumeRole", f"{iam}/{DEPLOYMENT.member_role}"),
+        Need("sts:AssumeRole", arns.role(Function.WORKER)),
+        Need("secretsmanager:GetSecretValue"),
+        Need("s3:GetObject"),
+        Need("dynamodb:GetItem", arns.regional("dynamodb", "table/customers")),
+    ]
+    assert [need for need in beyond if granted(need, PLAN)] == []
+    assert granted(Need("sts:AssumeRole", f"{iam}/{DEPLOYMENT.reader_role}"), PLAN)
+    assert forbidden(Need("kms:Decrypt", context={"kms:ViaService": ["ssm.eu-west-1.amazonaws.com"]}), PLAN)
+
+
+@pytest.mark.parametrize("account", [HOME.account, MEMBER], ids=["at home", "in a member"])
+def test_a_plan_that_adds_changes_and_deletes_needs_no_more(cli, world, declare, assume, account):
+    def declared(kind, name, spec):
+        return doc(kind, name, spec, f"{{account: '{account}', onRemove: delete}}")
+
+    trust = "{Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: ec2.amazonaws.com}}]}"
+    leaving = [("Bucket", "old-logs", "{}"), ("Role", "old", f"{{trustPolicy: {trust}}}"), ("User", "old", "{}")]
+    world.apply("---\n".join(declared(*one) for one in [*leaving, ("Queue", "q", "{delaySeconds: 1}")]))
+    world.settle()
+    declare("---\n".join([declared("Queue", "q", "{delaySeconds: 2}"), declared("Topic", "new", "{}")]))
+
+    assume(Job.PLAN)
+    ran = cli("plan", "--output", "json")
+    assert ran.code == 2, ran.out + ran.err
+    calls = {call["operation"] for one in ran.json["plan"] for call in one["calls"]}
+    assert calls == {"DeleteBucket", "DeleteRole", "DeleteUser", "SetQueueAttributes", "CreateTopic"}
+    assert {one["account"] for one in ran.json["plan"]} == {account}
