@@ -49,6 +49,13 @@ def emit(data: Any) -> None:
     print(json.dumps(data, indent=2, default=str))
 
 
+def document(text: str) -> None:
+    """For a file or another program, so in UTF-8 whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{text}\n".encode())
+    sys.stdout.buffer.flush()
+
+
 def printable(text: str) -> str:
     """Whoever can name a resource must not be able to move the cursor, or forge a line."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

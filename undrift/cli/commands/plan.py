@@ -1,8 +1,26 @@
 """`undrift plan`."""
 
-from undrift.cli import connection, files, output, plans, storing
-from undrift.cli.options import CopySource, CopyTo, Format, Output, Paths, Prune, Ttl, lifetime, source_for
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from undrift.cli import connection, files, markdown_plans, output, plans, storing
+from undrift.cli.options import CopySource, CopyTo, Paths, Prune, Ttl, lifetime, source_for
 from undrift.engine.apply import propose
+from undrift.errors import UndriftError
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+Output = Annotated[
+    Format,
+    Option("--output", "-o", help="With json, or markdown for a pull request, standard output holds that alone."),
+]
 
 
 def command(
@@ -14,12 +32,19 @@ def command(
     format: Output = Format.TEXT,
 ) -> int:
     """Show what `apply` would store, and the AWS calls that would follow."""
-    whole, runtime = files.whole_source(paths, prune), connection.connect()
-    bundle = files.bundle(paths, runtime, namespace, lifetime(ttl))
-    proposal = propose(runtime, bundle, source_for(source, namespace, ttl), prune=whole)
-    proposal, effects = storing.foresee(runtime, proposal)
+    try:
+        whole, runtime = files.whole_source(paths, prune), connection.connect()
+        bundle = files.bundle(paths, runtime, namespace, lifetime(ttl))
+        proposal = propose(runtime, bundle, source_for(source, namespace, ttl), prune=whole)
+        proposal, effects = storing.foresee(runtime, proposal)
+    except UndriftError as error:
+        if format is Format.MARKDOWN:  # the pull request's author must see why
+            output.document(markdown_plans.failed(str(error)))
+        raise
     if format is Format.JSON:
         output.emit(plans.as_json(runtime, proposal, effects))
+    elif format is Format.MARKDOWN:
+        output.document(markdown_plans.planned(proposal, effects, runtime.home))
     else:
         plans.show(proposal, effects)
         for what, addresses in proposal.confirmations.items():

@@ -29,6 +29,7 @@ class Reach:
     follows: bool  # otherwise it stays until it is promoted
     changes: dict[str, list[Change]] = field(default_factory=dict)  # by address
     fault: str = ""  # why it could not be promoted
+    manifests: Mapping[str, Manifest] = field(default_factory=dict)  # its resources as they would be
 
 
 @dataclass(frozen=True)
@@ -121,12 +122,14 @@ def _reaches(
             except Rejected as rejected:
                 reasons += rejected.lines
                 continue
-            reaches.append(Reach(claim, expansion.claim.revision, True, _changes(now, expansion)))
+            changes = _changes(now, expansion)
+            reaches.append(Reach(claim, expansion.claim.revision, True, changes, manifests=expansion.resources))
             following, now = following | expansion.resources, expansion.resources
         if not shelf.follows(claim) and shelf.behind(claim) and _is_edited(claim, stored, shelf):
             try:
-                changes = _changes(now, shelf.expanded(claim, claim, NEWEST))
-                reaches.append(Reach(claim, shelf.newest(claim), False, changes))
+                newest = shelf.expanded(claim, claim, NEWEST)
+                changes = _changes(now, newest)
+                reaches.append(Reach(claim, shelf.newest(claim), False, changes, manifests=newest.resources))
             except Rejected as rejected:
                 reaches.append(Reach(claim, shelf.newest(claim), False, fault=str(rejected)))
     whole = revision.model_copy(update={"resources": revision.resources | following})
