@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -28,7 +29,7 @@ def _runtime() -> Runtime:
     copy_config_to_registered_loggers(logger, include={"undrift"})
     env = os.environ
     deployment = Deployment(Place(env["UNDRIFT_ACCOUNT"], env["AWS_REGION"]), env["UNDRIFT_DEPLOYMENT"])
-    return Runtime.connect(
+    runtime = Runtime.connect(
         boto3.Session(),
         deployment,
         repairs=env.get("AWS_LAMBDA_FUNCTION_NAME") == deployment.function(Function.WORKER),
@@ -36,6 +37,7 @@ def _runtime() -> Runtime:
         read_only=env["UNDRIFT_ACCESS"] != "read-write",
         slack_secret=env.get("UNDRIFT_SLACK_SECRET", ""),
     )
+    return replace(runtime, claim_operators=tuple(env.get("UNDRIFT_CLAIM_OPERATORS", "").split()))
 
 
 def entry_point(handle: Handle) -> Callable[[Event, LambdaContext], Any]:

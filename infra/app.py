@@ -32,6 +32,7 @@ def main() -> None:
     except UndriftError as error:
         sys.exit(str(error))
     CfnOutput(stack, "Topic", value=undrift.topic_arn, description="Subscribe to this for notices and alarms")
+    CfnOutput(stack, "Endpoint", value=undrift.endpoint_url, description="Where product teams send their claims")
     for person, arns in undrift.policy_arns.items():
         CfnOutput(stack, f"{person.title()}Policies", value=Fn.join(" ", arns))
     app.synth()

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from undrift.errors import UndriftError
 
 LIBRARIES = ("aws-lambda-powertools", "boto3", "jmespath", "jsonschema", "pydantic", "pyyaml", "ruamel.yaml")
-_LEFT_OUT = ("cli", "infra", "sandbox", "scaffold")
+_LEFT_OUT = ("cli", "infra", "sandbox")
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,11 @@ def build(archive: Path, target: Target) -> None:
     shutil.copyfile(libraries(target), archive)
     with TemporaryDirectory() as scratch:
         package = Path(scratch, "undrift")
+        ignored = shutil.ignore_patterns("__pycache__", ".*", "scaffold")  # which links to a folder that may be gone
         # In a checkout, handlers/ lies beside the package and not in it.
         for name, into in (("undrift", package), ("undrift.handlers", package / "handlers")):
             source = next(iter(import_module(name).__path__))
-            shutil.copytree(source, into, ignore=shutil.ignore_patterns("__pycache__", ".*"), dirs_exist_ok=True)
+            shutil.copytree(source, into, ignore=ignored, dirs_exist_ok=True)
         for name in _LEFT_OUT:
             shutil.rmtree(package / name, ignore_errors=True)
         _pack(Path(scratch), archive, target)

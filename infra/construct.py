@@ -7,6 +7,7 @@ from undrift.blueprint.people import Person, person_statements, policy_name
 from undrift.deployment import COMPONENT_TAG, Deployment, Function
 from undrift.errors import UndriftError
 from undrift.infra.desired import examine
+from undrift.infra.endpoint import Endpoint
 from undrift.infra.functions import Handler, Shared, add_code
 from undrift.infra.hub import Hub
 from undrift.infra.loader import Loader
@@ -26,7 +27,9 @@ class Undrift(Construct):
     topic_arn: str
     """Where notices and alarms go."""
     policy_arns: dict[str, list[str]]
-    """The managed policies for a `viewer`, an `on-call` engineer and a `deployer`."""
+    """The managed policies for a `viewer`, an `on-call` engineer, a `deployer` and a `claimant`."""
+    endpoint_url: str
+    """Where product teams send their claims."""
 
     def __init__(self, scope: Construct, id: str, options: Options | None = None) -> None:
         super().__init__(scope, id)
@@ -63,6 +66,10 @@ class Undrift(Construct):
             statements = person_statements(person, deployment, kinds=kinds, members=desired.members)
             policies = add_policies(self, person, policy_name(person, deployment), statements)
             self.policy_arns[str(person)] = [policy.ref for policy in policies]
+
+        api = next(handler.function for handler in handlers if handler.node.id == Function.API.title())
+        endpoint = Endpoint(self, "Endpoint", deployment, api)
+        self.endpoint_url, self.policy_arns["claimant"] = endpoint.url, [policy.ref for policy in endpoint.policies]
 
         Hub(self, "Hub", shared).node.add_dependency(*stores)
         if options.loader:

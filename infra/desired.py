@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from undrift.blueprint.members import Members
+from undrift.compose.catalogue import Catalogue
+from undrift.compose.expansion import kinds_made
+from undrift.compose.loading import load
 from undrift.errors import UndriftError
 from undrift.infra.options import MAX_ACCOUNTS, PREFIX, Options
-from undrift.manifests.loading import load
 from undrift.manifests.model import Bundle
 from undrift.place import Place
 
@@ -30,12 +32,16 @@ def examine(options: Options, home: Place | None) -> Desired:
         )
     loaded = load([folder], home=home)
     declared = {manifest.kind for manifest in loaded.bundle.resources.values()}
-    kinds = set(options.kinds or declared)
+    # A deployment that lists its kinds may leave a Composition's out: only a claim of it is then refused.
+    offered = {
+        kind for one in Catalogue(loaded.bundle.catalogue).compositions.values() for kind in kinds_made(one.spec)
+    }
+    kinds = set(options.kinds or declared | offered)
     if not kinds:
         raise UndriftError(f"{folder} declares no resource, so say which kinds to enforce in {PREFIX}kinds.")
     if missing := sorted(declared - kinds):
         raise UndriftError(f"{folder} declares {', '.join(missing)}, which {PREFIX}kinds must list too.")
-    if not (declared or loaded.bundle.settings or "empty" in options.allow):
+    if not (declared or loaded.bundle.settings or loaded.bundle.catalogue or "empty" in options.allow):
         raise UndriftError(
             f"{folder} declares nothing, and loading it would remove what the last deploy loaded. "
             f"Add -c {PREFIX}allow=empty if you mean that, or set {PREFIX}loader to false."
@@ -49,6 +55,8 @@ def _members(options: Options, bundle: Bundle, home: Place | None) -> Members:
     accounts = {one.control.account for one in manifests} | {account for one in lists for account in one.accounts}
     regions = {one.control.region for one in manifests if not one.model.apis[0].is_global}
     regions |= {region for one in lists for region in one.regions}
+    teams = [namespace.spec for namespace in Catalogue(bundle.catalogue).namespaces.values()]
+    accounts, regions = accounts | {team.account for team in teams}, regions | {team.region for team in teams}
 
     def chosen(what: str, listed: tuple[str, ...] | None, named: set[str | None], own: str | None) -> tuple[str, ...]:
         others = {one for one in named if one and one != own}

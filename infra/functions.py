@@ -63,6 +63,8 @@ class Handler(Construct):
         variables = environment(
             deployment, kinds=shared.kinds, read_only=options.read_only, slack_secret=options.slack_secret
         )
+        if function is Function.API and options.claim_operators:
+            variables["UNDRIFT_CLAIM_OPERATORS"] = " ".join(options.claim_operators)
         self.function = CfnFunction(
             self,
             "Function",

@@ -17,6 +17,7 @@ PREFIX = "undrift:"
 MAX_ACCOUNTS = 200
 _UNIT = r"^o-[a-z0-9]{10,32}/r-[a-z0-9]{4,32}(/ou-[a-z0-9]{4,32}-[a-z0-9]{8,32}){0,5}/?$"
 Unit = Annotated[str, Field(pattern=_UNIT), AfterValidator(lambda path: path.rstrip("/"))]
+Operator = Annotated[str, Field(pattern=r"^arn:[a-z-]+:iam::\d{12}:(role|user)/[\w+=,.@/-]+$", max_length=250)]
 
 
 def _listed(value: Any) -> Any:
@@ -62,6 +63,10 @@ class Options(BaseModel):
         default="",
         pattern=r"^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6}|[\w/+=.@-]*)$",
         description="the name or whole ARN of the Secrets Manager secret that holds the webhook's URL",
+    )
+    # As many as Lambda's 4 KB of environment hold.
+    claim_operators: Annotated[tuple[Operator, ...], BeforeValidator(_listed), Field(max_length=10)] = Field(
+        default=(), description="a list of up to 10 ARNs of IAM roles or users"
     )
 
     @field_validator("kinds")

@@ -56,6 +56,14 @@ def test_the_wheel_has_one_top_level_name_and_every_file(python):
 
 
 @pytest.mark.slow
+def test_a_new_project_has_the_catalogue_of_this_one(project):
+    def catalogue(root):
+        return {path.name: path.read_text() for path in (root / "desired_state" / "catalogue").iterdir()}
+
+    assert catalogue(project) == catalogue(ROOT) != {}
+
+
+@pytest.mark.slow
 def test_the_demo_runs_from_the_wheel_whatever_the_shell_has_set(python, tmp_path):
     told = run(python.with_name("undrift"), "demo", cwd=tmp_path, env={"AWS_PROFILE": "production"})
     for call in ("RevokeSecurityGroupIngress", "DetachRolePolicy", "PutPublicAccessBlock", "CreateQueue"):

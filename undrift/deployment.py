@@ -17,6 +17,7 @@ class Function(StrEnum):
     TICK = "tick"
     NOTIFIER = "notifier"
     LOADER = "loader"
+    API = "api"  # the endpoint for claims
 
 
 class Lane(StrEnum):
@@ -44,6 +45,11 @@ class Deployment:
     @property
     def topic(self) -> str:
         return f"{self.name}-notices"
+
+    @property
+    def endpoint_parameter(self) -> str:
+        """Holds the URL of the endpoint for claims, which AWS chooses."""
+        return f"/{self.name}/endpoint"
 
     @property
     def canary(self) -> str:

@@ -7,14 +7,22 @@ import shutil
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import boto3
 import pytest
 from botocore.exceptions import ClientError
 
+from tests.compose.samples import own
 from tests.infra.ministack import ACCOUNT, REGION, eventually, ministack
 from tests.infra.tools import ROOT, cdk
+from tests.kinds.example import allow
+from undrift.aws.clients import Clients
+from undrift.aws.endpoint import Declined, Endpoint
 from undrift.deployment import Deployment, Function
+from undrift.engine.apply import apply
+from undrift.engine.loading import load_for
+from undrift.engine.runtime import Runtime
 from undrift.place import Place
 
 pytestmark = pytest.mark.slow
@@ -23,15 +31,15 @@ DEPLOYMENT = Deployment(Place(ACCOUNT, REGION))
 GROUP, BUCKET, QUEUE = "example/SecurityGroup/web", "example/Bucket/assets", "example/Queue/orders"
 SOURCE = "test.ec2"  # ministack refuses `aws.*` from a client, as AWS does
 INTRUDER = f"arn:aws:iam::{ACCOUNT}:user/intruder"
+TEAMS = ("alpha", "beta", "unlinked")  # the last is in the Namespace, and lacks the policy
 
 
 class Deployed:
     def __init__(self):
-        from undrift.engine.runtime import Runtime
-
         self.session = boto3.Session()
         self.client = self.session.client
-        self.store = Runtime.connect(self.session, DEPLOYMENT).store
+        self.runtime = Runtime.connect(self.session, DEPLOYMENT, person=True)
+        self.store = self.runtime.store
 
     def unsettled(self):
         statuses = {address: self.store.resources.get(address).status for address in (GROUP, BUCKET, QUEUE)}
@@ -138,6 +146,39 @@ def test_doctor_finds_the_deployed_stack_as_the_blueprint_has_it(deployed):
     # It checks these three against another ARN or action than AWS does, such as rule/default/NAME.
     assert checks(session, "skipped") == {"canary", "rules", "functions", "alarms"}
     assert checks(session, "failed") == {"trail"}
+
+
+def test_a_team_claims_a_queue_through_the_endpoint_with_no_other_right(deployed, tmp_path):
+    iam, trust = deployed.client("iam"), allow("sts:AssumeRole", Principal={"AWS": ACCOUNT})
+    roles = {name: iam.create_role(RoleName=name, AssumeRolePolicyDocument=trust)["Role"]["Arn"] for name in TEAMS}
+    for name in ("alpha", "beta"):
+        iam.attach_role_policy(RoleName=name, PolicyArn=f"arn:aws:iam::{ACCOUNT}:policy/{DEPLOYMENT.prefix}-claimant")
+    terms = {"roles": [roles["alpha"], roles["unlinked"]], "claims": {"WorkQueue": {"max": 1}}}
+    (tmp_path / "team.json").write_text(json.dumps(own("Namespace", "alpha", terms)))
+    apply(deployed.runtime, load_for(deployed.runtime, [tmp_path]), "teams")
+
+    def endpoint(role):
+        keys = deployed.client("sts").assume_role(RoleArn=roles[role], RoleSessionName="ci")["Credentials"]
+        clients = Clients(boto3.Session(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"]), DEPLOYMENT)
+        # ministack's own URL has a host name that nothing resolves, so the same API is reached by its path.
+        api = urlsplit(Endpoint(deployed.runtime.clients if role == "unlinked" else clients).url).netloc.split(".")[0]
+        return Endpoint(clients, f"{os.environ['AWS_ENDPOINT_URL']}/_aws/execute-api/{api}/$default")
+
+    path, alpha = ("namespaces", "alpha", "claims", "mail"), endpoint("alpha")
+    claim = {"apiVersion": "platform.example.org/v1", "kind": "WorkQueue", "metadata": {"name": "mail"}}
+    assert alpha.call("PUT", *path, body=claim | {"spec": {"visibilityTimeout": 45}})["stored"]
+    eventually(lambda: alpha.call("GET", *path)["state"] == "InSync", lambda: alpha.call("GET", *path)["reason"])
+
+    details = json.loads(
+        deployed.client("secretsmanager").get_secret_value(SecretId="undrift/alpha/mail")["SecretString"]
+    )
+    assert details == alpha.call("GET", *path)["outputs"]
+    sqs = deployed.client("sqs")
+    url = sqs.get_queue_url(QueueName=details["arn"].rpartition(":")[2])["QueueUrl"]
+    assert sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["VisibilityTimeout"] == "45"
+    for role, why in (("beta", "No Namespace lists"), ("unlinked", "needs the policy")):
+        with pytest.raises(Declined, match=why):
+            endpoint(role).call("GET", *path)
 
 
 def test_iam_is_enforced_so_a_worker_without_its_kinds_policy_cannot_repair(deployed):

@@ -29,6 +29,15 @@ class Arns:
         return self.regional("sns", self.deployment.topic)
 
     @property
+    def team_topics(self) -> str:
+        """A Namespace may name any topic, and may be applied long after the deploy."""
+        return f"arn:{self.deployment.place.partition}:sns:*:*:*"
+
+    @property
+    def endpoint_parameter(self) -> str:
+        return self.regional("ssm", f"parameter{self.deployment.endpoint_parameter}")
+
+    @property
     def canary(self) -> str:
         return self.regional("sqs", self.deployment.canary)
 

@@ -52,6 +52,8 @@ FUNCTIONS: Mapping[Function, FunctionSpec] = {
         "undrift.handlers.notifier.handler", timeout=60, memory=256, lane=Lane.NOTICES, batch_size=5, concurrency=2
     ),
     Function.LOADER: FunctionSpec("undrift.handlers.loader.handler", timeout=600, memory=1024, sends=(Lane.WORK,)),
+    # API Gateway waits 30 seconds.
+    Function.API: FunctionSpec("undrift.handlers.api.handler", timeout=29, memory=1024, sends=(Lane.WORK,)),
 }
 
 

@@ -19,6 +19,7 @@ def worker_protection(deployment: Deployment) -> list[Statement]:
         f"{arns.table}/*",
         arns.topic,
         arns.trail,
+        arns.endpoint_parameter,
         arns.members_bus,
         *arns.queues,
         arns.trail_bucket,

@@ -11,6 +11,18 @@ from undrift.blueprint.statements import LOG, RECEIVE, SEND, TABLE_READS, TABLE_
 from undrift.deployment import Deployment, Function
 from undrift.store.layout import Family
 
+# Not the catalogue, the Settings or the pauses.
+_OF_CLAIMS = only_items(
+    Family.CLAIM,
+    Family.QUOTA,
+    Family.SOURCE,
+    Family.REVISION,
+    Family.RESOURCE,
+    Family.DEPENDENT,
+    Family.OWNER,
+    Family.HISTORY,
+)
+
 
 def role_statements(
     function: Function,
@@ -41,6 +53,8 @@ def own_statements(
         statements.append(allow(SEND, [arns.queue(lane) for lane in spec.sends]))
     if function is Function.NOTIFIER:
         return [*statements, *_notify(arns, slack_secret)]
+    if function is Function.API:
+        return [*statements, allow(TABLE_READS, [arns.table]), allow(TABLE_WRITES, [arns.table], _OF_CLAIMS)]
     statements += [allow([*TABLE_READS, *TABLE_WRITES], [arns.table]), allow(["dynamodb:Query"], [arns.indexes])]
     if function is Function.TICK:
         statements.append(allow(["sqs:GetQueueUrl", "sqs:TagQueue"], [arns.canary]))
@@ -66,7 +80,8 @@ def _notify(arns: Arns, slack_secret: str) -> list[Statement]:
     notices = ["dynamodb:DeleteItem", "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:UpdateItem"]
     return [
         allow(notices, [arns.table], only_items(Family.NOTICE)),
-        allow(["sns:Publish"], [arns.topic]),
+        allow(["dynamodb:Query"], [arns.table], only_items(Family.CATALOGUE)),
+        allow(["sns:Publish"], [arns.topic, arns.team_topics]),
         allow(["events:PutEvents"], [arns.bus], {"StringEquals": {"events:source": "undrift"}}),
         *([allow(["secretsmanager:GetSecretValue"], [arns.secret(slack_secret)])] if slack_secret else []),
     ]

@@ -14,6 +14,7 @@ from undrift.manifests import limits
 from undrift.manifests.placeholders import PLACEHOLDER, literal, parsed
 
 Refer = Callable[[Match[str], Scope], Any]  # a reference as the manifest will have it; a list of them; or ABSENT
+_NODE = 16  # about what a key or a member takes as JSON, besides its text
 _WIDENING = re.compile(r"[*?$]|\A\Z")
 
 
@@ -42,7 +43,7 @@ class Filling:
     parses: bool = False  # the field would read text as a JSON document
 
     def value(self, template: Any) -> Any:
-        self.budget.spend(1)
+        self.budget.spend(_NODE)
         if isinstance(template, str):
             return self._text(template)
         if isinstance(template, list):
@@ -64,7 +65,7 @@ class Filling:
         if isinstance(template, dict):
             body = {key: inner for key, inner in template.items() if key not in (FOR_EACH, INCLUDE_WHEN)}
             for scope in self.scope.repeated(template.get(FOR_EACH)):
-                self.budget.spend(1)
+                self.budget.spend(_NODE)
                 if scope.holds(template.get(INCLUDE_WHEN)):
                     yield replace(self, scope=scope).value(body)
         elif isinstance(value := self.value(template), list) and isinstance(template, str):

@@ -19,7 +19,7 @@ from undrift.errors import UndriftError
 from undrift.manifests import loading
 from undrift.manifests.complaints import Complaint, field_name
 from undrift.manifests.documents import NO_VALUE, Entry, Gathered, without_value
-from undrift.manifests.faults import Fault
+from undrift.manifests.faults import Fault, InvalidManifests
 from undrift.manifests.loading import Loaded
 from undrift.manifests.model import NAME, Claim, Published
 from undrift.manifests.placeholders import Trail
@@ -63,6 +63,27 @@ def load(
     of_claims = {(document.file, document.line) for _, document in expansions}  # told once, for the Composition
     warnings = [warning for warning in loaded.warnings if (warning.file, warning.line) not in of_claims]
     return Loaded(bundle, sorted([*warnings, *shelf.warnings]))
+
+
+def load_claims(paths: Sequence[Path], namespace: str | None) -> list[Claim]:
+    """As they were written, for the endpoint to check: a team need not have the XRDs."""
+    gathered, found = Gathered([]), dict[str, Claim]()
+    for document in loading.read(paths, gathered):
+        try:
+            if not is_claim(document.data):
+                message = "is no claim, whose apiVersion is an XRD's group and version; `undrift apply` takes the rest"
+                raise Rejected([Complaint((), message)])
+            claim = read_claim(document.data)
+            claim = claim.model_copy(update={"namespace": namespace or claim.namespace})
+            if found.setdefault(claim.key, claim) is not claim:
+                raise Rejected([Complaint(("metadata", "name"), f"{claim.key} is declared twice; rename one")])
+        except Rejected as rejected:
+            gathered.faults += [document.fault(*complaint) for complaint in rejected.complaints]
+    if gathered.faults:
+        raise InvalidManifests(gathered.faults)
+    if not found:
+        raise UndriftError("These files hold no claim.")
+    return list(found.values())
 
 
 def is_claim(data: Any) -> bool:

@@ -56,9 +56,11 @@ def rehearse(name: str, recipe: Recipe, document: Document) -> tuple[list[Fault]
     for address, entry in gathered.entries.items():
         found: list[Fault] = []
         waits[address] = try_out(entry, links, SOMEWHERE, found).waits()
-        # A check across fields would misread a blank.
-        blank = any(links.problem(match, entry.manifest) == "" for _, match in placeholders(_given(entry.manifest)))
-        faults += [fault for fault in found if not (blank and fault.field == entry.document.fault(("spec",), "").field)]
+        # A check of a whole policy, or across fields, would misread a blank within it.
+        written = placeholders(_given(entry.manifest), ("spec",))
+        blanks = [trail for trail, match in written if links.problem(match, entry.manifest) == ""]
+        around = {entry.document.fault(trail[:end], "").field for trail in blanks for end in range(1, len(trail))}
+        faults += [fault for fault in found if fault.field not in around]
     warnings = (unguarded(entry) for entry in gathered.entries.values() if entry.manifest.kind != SECRET)
     return [*faults, *links.cycles(waits)], [warning for warning in warnings if warning]
 

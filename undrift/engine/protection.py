@@ -61,6 +61,7 @@ def _own_names(deployment: Deployment, kind: str, place: Place) -> list[str]:
         "Table": [deployment.table],
         "Topic": [deployment.topic],
         "Function": functions,
+        "Parameter": [deployment.endpoint_parameter],
         "LogGroup": [f"/aws/lambda/{function}" for function in functions],
     }
     return anywhere.get(kind, []) + (names.get(kind, []) if place == deployment.place else [])

@@ -28,6 +28,7 @@ class Runtime:
     kinds: frozenset[str]  # those that the deployment enforces
     read_only: bool
     slack_secret: str = ""
+    claim_operators: tuple[str, ...] = ()  # ARNs, for the endpoint
 
     @classmethod
     def connect(

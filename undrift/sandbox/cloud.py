@@ -39,6 +39,7 @@ class Cloud:
         # A hook may wait, raise Refusal, or raise one of botocore's connection errors. `before` may also answer.
         self.before: list[Hook] = []
         self.after: list[Hook] = []
+        self.gateway: Callable[[Request, Caller], Response] | None = None  # answers what is signed for execute-api
         self._port = port
         self._callers: dict[str, Caller] = {}
         self._exits = ExitStack()
@@ -58,7 +59,7 @@ class Cloud:
     def reset(self) -> None:
         """Forgets every resource, call and hook. Sessions and clients stay usable."""
         emulator.reset()
-        self.record, self.trail = False, True
+        self.record, self.trail, self.gateway = False, True, None
         for collected in (self.calls, self.on_event, self.before, self.after):
             collected.clear()
 
@@ -129,13 +130,15 @@ class Cloud:
         request = Request.from_primitives(method, url, headers, body)
         request.get_data()  # kept from here on; reading the form first would use it up
         key, region, service = emulator.signature(request)
+        caller = self._callers.get(key) or Caller(key)
+        if service == "execute-api" and self.gateway:
+            return self.gateway(request, caller)
         with emulator.LOCK:
             mends.load(service)
             found = emulator.operation(service, request)
         if not found:
             return Response(400, {"x-amzn-ErrorType": "UnknownOperationException"}, b"Not a call that AWS knows.\n")
         model, path_params = found
-        caller = self._callers.get(key) or Caller(key)
         call = Call(service, model.name, caller, region, self.clock, self.strict, model, request, path_params)
         recorded_in = self.trail and trail.is_recorded(call) and trail.region_of(call)
         self._run(call, [*self.before, self._emulate], until_answered=True)

@@ -4,7 +4,7 @@ import json
 import traceback
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ from undrift.sandbox.call import Call, Refusal, Response
 from undrift.sandbox.cloud import Cloud, Event
 from undrift.sandbox.enrolment import Enrolment
 from undrift.sandbox.functions import Functions
+from undrift.sandbox.gateway import Gateway
+from undrift.sandbox.identity import Caller
 from undrift.sandbox.install import install
 from undrift.sandbox.lanes import Lanes
 from undrift.sandbox.loopback import HOME
@@ -71,6 +73,7 @@ class Sandbox:
         self.events = events
         cloud.before[:0] = [self._authorize, self._enrolment.check_assumption, self._invoked]
         cloud.on_event.append(self._route)
+        Gateway(cloud, self.deployment, lambda event: self.run(Function.API, event))
 
     @property
     def events(self) -> bool:
@@ -152,7 +155,7 @@ class Sandbox:
     def _connect(self, session: boto3.Session, repairs: bool) -> "Runtime":
         from undrift.engine.runtime import Runtime
 
-        return Runtime.connect(
+        runtime = Runtime.connect(
             session,
             self.deployment,
             kinds=self.kinds,
@@ -161,6 +164,7 @@ class Sandbox:
             clock=lambda: self.cloud.clock(),
             slack_secret=self._slack_secret,
         )
+        return replace(runtime, claim_operators=(Caller().arn,))  # whoever has assumed no role
 
     def _statements(self, function: Function) -> list[Any]:
         return role_statements(

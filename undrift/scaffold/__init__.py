@@ -21,6 +21,10 @@ def scaffold(directory: Path) -> list[Path]:
     """Returns the files written. If any of them is there already, it writes none."""
     templates = resources.files(__name__)
     texts = {directory / name: (templates / source).read_text("utf-8") for name, source in _TEMPLATES.items()}
+    catalogue = templates / "catalogue"  # in a checkout, a link to the one in desired_state/
+    for offered in sorted(catalogue.iterdir() if catalogue.is_dir() else (), key=lambda file: file.name):
+        if offered.name.endswith(".yaml"):
+            texts[directory / "desired_state" / "catalogue" / offered.name] = offered.read_text("utf-8")
     texts[directory / "requirements.txt"] = f"{_requirement()}\n"
     texts[directory / ".undrift-python"] = sys.executable
     try:

@@ -9,9 +9,10 @@ from typing import Any
 from undrift.compose.claims import read_claim, same_request
 from undrift.compose.documents import Rejected
 from undrift.compose.namespace import principal
-from undrift.engine.apply import Proposal, Raced, propose, store_proposal
+from undrift.engine.apply import Raced, propose, store_proposal
 from undrift.engine.claims.rollup import ClaimStanding, rolled_up
 from undrift.engine.claims.shelf import Shelf
+from undrift.engine.claims.summary import Outcome, outcome
 from undrift.engine.claims.tending import ROUTINE
 from undrift.engine.runtime import Runtime
 from undrift.engine.vetting import Confirmation
@@ -81,7 +82,7 @@ class Desk:
         own = [one for one in catalogue.namespaces.values() if self._operates or one.admits(self.caller)]
         named = {kind for one in own for kind in one.spec.claims or ()}
         kinds = [
-            {"kind": kind, "apiVersion": api, "schema": version.spec}
+            {"kind": kind, "apiVersion": api, "specSchema": version.spec}
             for kind, definition in sorted(catalogue.claimable.items())
             for api, version in definition.served.items()
             if self._operates or kind in named
@@ -94,8 +95,8 @@ class Desk:
 
     def put(
         self, namespace: str, name: str, document: Any, ttl: int | None, allow: Collection[Confirmation], *, dry: bool
-    ) -> Proposal | None:
-        """None if a file declares this very claim, so that there is nothing to do."""
+    ) -> Outcome:
+        """A claim that files declare is changed only there, though asking for the very same is no fault."""
         self._authorize(namespace, writing=True)
         claim = read_claim(document)
         in_body = {"name": claim.name, "namespace": document["metadata"].get("namespace", namespace)}
@@ -111,20 +112,22 @@ class Desk:
         held = self.claims.get(claim.key)
         if held and held.standing and held.source != claim_source(claim.key):
             if same_request(claim, held.standing) and not ttl:
-                return None
+                return outcome(claim.address, None, stored=False)
             raise HeldElsewhere(f"{claim.address} comes from the files of source {held.source}. Change it there.")
-        return self._change(claim.key, Bundle(claims={claim.key: claim}, ttl=ttl), "apply", allow, dry)
+        return self._change(claim.address, claim.key, Bundle(claims={claim.key: claim}, ttl=ttl), "apply", allow, dry)
 
-    def delete(self, namespace: str, name: str, allow: Collection[Confirmation], *, dry: bool) -> Proposal:
+    def delete(self, namespace: str, name: str, allow: Collection[Confirmation], *, dry: bool) -> Outcome:
         self._authorize(namespace, writing=True)
         key = f"{namespace}/{name}"
         if not (held := self.claims.get(key) if re.fullmatch(NAME, name) else None):
             raise NoSuchClaim(f"{namespace} has no claim {name[:100]}.")
         if held.source != claim_source(key):
             raise HeldElsewhere(f"{key} comes from the files of source {held.source}. Remove it there.")
-        return self._change(key, Bundle(), "delete", allow, dry)
+        return self._change(f"{namespace}/{held.kind}/{name}", key, Bundle(), "delete", allow, dry)
 
-    def _change(self, key: str, bundle: Bundle, command: str, allow: Collection[Confirmation], dry: bool) -> Proposal:
+    def _change(
+        self, address: str, key: str, bundle: Bundle, command: str, allow: Collection[Confirmation], dry: bool
+    ) -> Outcome:
         by = Actor(arn=self.caller, event_name=command, time=self.runtime.clock())
         for left in reversed(range(_TRIES)):
             proposal = propose(self.runtime, bundle, claim_source(key), command=command, by=by)
@@ -135,7 +138,7 @@ class Desk:
             except Raced:
                 if not left:
                     raise
-        return proposal
+        return outcome(address, proposal, stored=proposal.changes_anything and not dry)
 
     @property
     def _operates(self) -> bool:

@@ -6,8 +6,11 @@ from typing import Any
 from undrift.compose.documents import as_json
 from undrift.durations import stamp
 from undrift.engine.apply import Proposal
+from undrift.engine.vetting import Confirmation
 from undrift.kinds.core.compare import Change
 from undrift.manifests.model import Claim
+
+Outcome = dict[str, Any]
 
 
 def summary(proposal: Proposal) -> dict[str, Any]:
@@ -45,6 +48,26 @@ def summary(proposal: Proposal) -> dict[str, Any]:
     ]
     ends = stamp(expires) if expires and not proposal.revision.empty else None
     return {"catalogue": documents, "claims": claims, "reaches": reaches, "expires": ends}
+
+
+def outcome(address: str, proposal: Proposal | None, *, stored: bool) -> Outcome:
+    """For one claim's team, which sees what becomes of its resources but not how they are made."""
+    told: Outcome = {
+        "address": address,
+        "action": "none",
+        "changes": [],
+        "notes": [],
+        "resources": [],
+        "deletesData": [],
+    }
+    if not proposal:
+        return told | {"stored": False}
+    changed = proposal.difference
+    actions = dict.fromkeys(changed.added, "add") | dict.fromkeys([*changed.changed, *changed.moved], "change")
+    actions |= {one: "delete" if proposal.items[one].manifest.deleted_on_removal else "keep" for one in changed.removed}
+    told |= next(iter(summary(proposal)["claims"]), {"action": "change" if actions else "none"})
+    told["resources"] = [{"address": one, "action": action} for one, action in sorted(actions.items())]
+    return told | {"deletesData": proposal.confirmations.get(Confirmation.DATA_DELETION, []), "stored": stored}
 
 
 def listed(changes: Iterable[Change]) -> list[dict[str, Any]]:

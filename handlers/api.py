@@ -1,0 +1,163 @@
+"""The endpoint for claims. API Gateway has checked the caller's signature; the Namespaces say what it may do."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
+from aws_lambda_powertools.event_handler.exceptions import NotFoundError
+from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
+from aws_lambda_powertools.event_handler.openapi.models import APIKey, APIKeyIn
+from aws_lambda_powertools.event_handler.openapi.params import Body, Query
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from undrift.compose.claims import CLAIM_BYTES
+from undrift.compose.documents import Rejected
+from undrift.durations import seconds
+from undrift.engine.apply import Raced
+from undrift.engine.claims.desk import Denied, Desk, HeldElsewhere, NoSuchClaim
+from undrift.engine.claims.quotas import OverQuota
+from undrift.engine.runtime import Runtime
+from undrift.engine.vetting import Confirmation, Refused, Unconfirmed
+from undrift.handlers import api_shapes as shapes
+from undrift.handlers.lambda_runtime import Event, entry_point
+from undrift.manifests import limits
+from undrift.manifests.complaints import Complaint, field_name
+from undrift.store.table import Busy
+
+_PAGE = 50
+_CLAIM = "/v1/namespaces/<namespace>/claims/<name>"
+_REFUSALS: dict[type[Exception], tuple[int, str]] = {  # a subclass before its base
+    Denied: (403, "Denied"),
+    NoSuchClaim: (404, "NotFound"),
+    OverQuota: (409, "OverQuota"),
+    HeldElsewhere: (409, "HeldElsewhere"),
+    Unconfirmed: (409, "Unconfirmed"),
+    Raced: (409, "TryAgain"),
+    Busy: (503, "TryAgain"),
+    Rejected: (422, "Invalid"),
+    Refused: (422, "Invalid"),
+}
+After = Annotated[str, Query(description="The `next` of the page before.")]
+Allow = Annotated[Literal["data-deletion"] | None, Query(description="Confirms that data is to be deleted in AWS.")]
+DryRun = Annotated[bool, Query(alias="dryRun", description="Check it and say what it would do, and store nothing.")]
+Ttl = Annotated[str | None, Query(description="Such as `2h`. Makes it a preview, which is deleted that long from now.")]
+Document = Annotated[dict[str, Any], Body(description="The claim: apiVersion, kind, metadata and spec.")]
+
+app = APIGatewayHttpResolver(enable_validation=True)
+
+
+def _route(
+    method: str, path: str, id: str, summary: str, answer: Any, *refusals: int
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    told = {
+        status: ", ".join(dict.fromkeys(code for number, code in _REFUSALS.values() if number == status))
+        for status in (403, 422, *refusals)
+    }
+    responses: Any = {
+        status: {"description": text, "content": {"application/json": {"model": model}}}
+        for status, text, model in [(200, "Done", answer), *((n, codes, shapes.Refusal) for n, codes in told.items())]
+    }
+    return app.route(path, method, operation_id=id, summary=summary, responses=responses)
+
+
+def _desk() -> Desk:
+    desk: Desk = app.context["desk"]
+    return desk
+
+
+def _page(namespace: str | None, after: str) -> shapes.Claims:
+    found, following = _desk().page(namespace, after, _PAGE)
+    return shapes.Claims.model_validate({"claims": [one.as_json() for one in found], "next": following})
+
+
+@_route("GET", "/v1/catalogue", "getCatalogue", "What the caller may claim, and where", shapes.Catalogue)
+def catalogue() -> shapes.Catalogue:
+    return shapes.Catalogue.model_validate(_desk().offers())
+
+
+@_route("GET", "/v1/claims", "listAllClaims", "The claims in all the caller's namespaces", shapes.Claims)
+def all_claims(after: After = "") -> shapes.Claims:
+    return _page(None, after)
+
+
+@_route("GET", "/v1/namespaces/<namespace>/claims", "listClaims", "The claims in one namespace", shapes.Claims)
+def claims(namespace: str, after: After = "") -> shapes.Claims:
+    return _page(namespace, after)
+
+
+@_route("GET", _CLAIM, "getClaim", "How a claim stands, with its outputs", shapes.Claim, 404)
+def claim(namespace: str, name: str) -> shapes.Claim:
+    return shapes.Claim.model_validate(_desk().get(namespace, name).as_json())
+
+
+@_route("PUT", _CLAIM, "applyClaim", "Make or change a claim", shapes.Outcome, 409, 503)
+def apply(
+    namespace: str, name: str, document: Document, ttl: Ttl = None, allow: Allow = None, dry_run: DryRun = False
+) -> shapes.Outcome:
+    allowed = [Confirmation(allow)] if allow else []
+    return shapes.Outcome.model_validate(_desk().put(namespace, name, document, _seconds(ttl), allowed, dry=dry_run))
+
+
+@_route("DELETE", _CLAIM, "deleteClaim", "Delete a claim", shapes.Outcome, 404, 409, 503)
+def delete(namespace: str, name: str, allow: Allow = None, dry_run: DryRun = False) -> shapes.Outcome:
+    allowed = [Confirmation(allow)] if allow else []
+    return shapes.Outcome.model_validate(_desk().delete(namespace, name, allowed, dry=dry_run))
+
+
+@app.get("/v1/openapi.json", include_in_schema=False)
+def openapi() -> dict[str, Any]:
+    signed = "AWS Signature Version 4, for the service execute-api."
+    scheme = APIKey.model_validate({"name": "Authorization", "in": APIKeyIn.header, "description": signed})
+    document = app.get_openapi_json_schema(
+        title="undrift claims", version="1", security_schemes={"sigv4": scheme}, security=[{"sigv4": []}]
+    )
+    return dict(json.loads(document))
+
+
+def _seconds(ttl: str | None) -> int | None:
+    try:
+        if ttl is not None and not seconds(ttl):
+            raise ValueError("must be at least 1s")
+    except ValueError as error:
+        raise Rejected([Complaint(("ttl",), str(error)[:200])]) from None
+    return None if ttl is None else seconds(ttl)
+
+
+def _refuse(error: Exception) -> Response[str]:
+    if isinstance(error, RequestValidationError):
+        queries = [Complaint((one["loc"][-1],), one["msg"]) for one in error.errors() if one["loc"][0] == "query"]
+        error = Rejected(
+            queries
+            or [Complaint((), f"The body must be a claim: one JSON object of up to {limits.shown(CLAIM_BYTES)}.")]
+        )
+    elif isinstance(error, NotFoundError):
+        error = NoSuchClaim("There is no such route. GET /v1/openapi.json lists them.")
+    status, code = next(answer for sort, answer in _REFUSALS.items() if isinstance(error, sort))
+    found = error.complaints if isinstance(error, Rejected) else []
+    faults = [{"field": field_name(trail), "message": message} for trail, message in found[:100]]
+    return Response(status, "application/json", json.dumps({"code": code, "message": str(error), "faults": faults}))
+
+
+app.exception_handler([*_REFUSALS, RequestValidationError])(_refuse)
+app.not_found(_refuse)
+
+
+def _readable(event: Event) -> bool:
+    """Powertools would parse a body of any size, and fail on some as if the fault were ours."""
+    with suppress(ValueError, RecursionError):
+        text = APIGatewayProxyEventV2(event).decoded_body or ""
+        return len(text) <= 8 * CLAIM_BYTES and isinstance(json.loads(text), dict)  # white space and escapes add to it
+    return False
+
+
+def handle(event: Event, context: LambdaContext, runtime: Runtime) -> Any:
+    request = event["requestContext"]
+    caller = ((request.get("authorizer") or {}).get("iam") or {}).get("userArn") or "a caller who did not sign"
+    app.context["desk"] = Desk(runtime, caller, runtime.claim_operators)
+    return app.resolve(event if _readable(event) else event | {"body": None}, context)
+
+
+handler = entry_point(handle)

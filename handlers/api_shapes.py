@@ -1,0 +1,112 @@
+"""What the endpoint answers with. Its OpenAPI document is made from these."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from undrift.store.status import State
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, use_attribute_docstrings=True)
+
+
+class Resource(Shape):
+    address: str
+    kind: str
+    id: str | None
+    """In AWS, once it exists."""
+    account: str
+    region: str
+    state: State
+    reason: str
+
+
+class Claim(Shape):
+    address: str
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    labels: dict[str, str]
+    spec: dict[str, Any]
+    """With its defaults."""
+    state: State
+    """The gravest among its resources."""
+    reason: str
+    """What it waits for, or what a person must do."""
+    outputs: dict[str, Any]
+    """Those that are known so far."""
+    secret: str | None
+    """The Secrets Manager secret that holds the outputs."""
+    source: str
+    composition: str
+    revision: int
+    newest_revision: int
+    expires: str | None
+    """When a preview is deleted."""
+    resources: list[Resource]
+
+
+class Claims(Shape):
+    claims: list[Claim]
+    next: str | None
+    """If there are more, the `after` of the next request."""
+
+
+class Change(Shape):
+    field: str
+    want: Any
+    have: Any
+
+
+class Effect(Shape):
+    address: str
+    action: Literal["add", "change", "keep", "delete"]
+    """With `keep` it stays in AWS, and is no longer managed."""
+
+
+class Outcome(Shape):
+    address: str
+    action: Literal["add", "change", "remove", "none"]
+    changes: list[Change]
+    resources: list[Effect]
+    notes: list[str]
+    deletes_data: list[str]
+    """If there are any, the request needs `allow=data-deletion`."""
+    stored: bool
+
+
+class Offer(Shape):
+    api_version: str
+    kind: str
+    spec_schema: dict[str, Any]
+    """OpenAPI 3.0, as in the XRD."""
+
+
+class Quota(Shape):
+    max: int
+
+
+class Namespace(Shape):
+    name: str
+    """One that ends in `*` stands for all that start so."""
+    claims: dict[str, Quota]
+    ttl: str | None
+
+
+class Catalogue(Shape):
+    kinds: list[Offer]
+    namespaces: list[Namespace]
+
+
+class Fault(Shape):
+    field: str
+    message: str
+
+
+class Refusal(Shape):
+    code: Literal["Denied", "NotFound", "Invalid", "OverQuota", "HeldElsewhere", "Unconfirmed", "TryAgain"]
+    message: str
+    faults: list[Fault]

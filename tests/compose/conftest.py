@@ -1,0 +1,37 @@
+import pytest
+
+from tests.compose.samples import text
+from undrift.compose.loading import load
+from undrift.manifests.faults import InvalidManifests
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    def read(*documents, **options):
+        (tmp_path / "all.yaml").write_text(text(*documents))
+        return load([tmp_path / "all.yaml"], **options)
+
+    return read
+
+
+@pytest.fixture
+def faults(loaded):
+    """Each as `field: message`."""
+
+    def refused(*documents, **options):
+        with pytest.raises(InvalidManifests) as raised:
+            loaded(*documents, **options)
+        return [f"{fault.field}: {fault.message}" for fault in raised.value.faults]
+
+    return refused
+
+
+@pytest.fixture
+def specs(loaded):
+    """By `Kind/name`."""
+
+    def expanded(*documents, **options):
+        resources = loaded(*documents, **options).bundle.resources
+        return {address.partition("/")[2]: manifest.spec for address, manifest in resources.items()}
+
+    return expanded

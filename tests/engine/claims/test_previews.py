@@ -1,0 +1,95 @@
+"""Previews end, and nothing else is ever taken for one."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from tests.compose.samples import claim, composition, namespace, own, text, xrd
+from undrift.engine.apply import apply
+from undrift.engine.vetting import Refused
+from undrift.store.claims import Claims
+
+HOUR = 3600
+GROUP = own("SecurityGroup", "web", {"ingress": [], "egress": [], "vpcId": "${Vpc.main.id}"})
+VPC = own("Vpc", "main", {"cidrBlock": "10.9.0.0/16"})
+
+
+def preview(world, *documents, source="pr-1", ttl=HOUR, copy_to=None):
+    return apply(world.runtime, replace(world.bundle(text(*documents), copy_to=copy_to), ttl=ttl), source)
+
+
+def test_twenty_made_at_once_expire_and_leave_nothing(world, platform):
+    platform.apply(xrd(), composition(), namespace("alpha-pr-*", 20, ttl="1h"))
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(platform.ask, [claim("mail", f"alpha-pr-{number}") for number in range(20)]))
+    platform.settle()
+    assert (len(platform.queues()), len(platform.secrets())) == (20, 20)
+    world.advance(HOUR)
+    world.settle()
+    world.advance(60)
+    store = world.runtime.store
+    assert (platform.queues(), platform.secrets(), store.resources.all(), Claims(store.table).starting()) == (
+        [],
+        [],
+        {},
+        {},
+    )
+    assert [head.source for head in store.sources.heads()] == ["default"]
+    assert world.due() == {}
+
+
+def test_a_source_goes_in_order_when_its_time_ends_and_a_new_ttl_puts_that_off(world, platform):
+    preview(world, GROUP, VPC, copy_to="pr-1")
+    world.settle()
+    world.clock.now += HOUR - 600
+    preview(world, GROUP, VPC, copy_to="pr-1")
+    world.advance(1200)
+    assert len(world.runtime.store.resources.all()) == 2
+    with world.cloud.recording() as calls:
+        world.advance(HOUR)
+        world.settle()
+    deletions = [call.operation for call in calls if call.service == "ec2" and call.operation.startswith("Delete")]
+    assert deletions == ["DeleteSecurityGroup", "DeleteVpc"]
+    assert (world.runtime.store.sources.heads(), world.due()) == ([], {})
+
+
+def test_a_preview_tries_its_own_composition_and_publishes_nothing(world, platform):
+    platform.apply(xrd(), composition())
+    edited = composition(outputs={"arn": "${Queue.q.arn}"})
+    preview(world, xrd(), edited, claim(), own("Settings", "default", {"grace": "1s"}), copy_to="pr-1")
+    platform.apply(claim(), source="files")
+    platform.settle()
+    assert ([*platform.standing("pr-1/mail").outputs], [*platform.standing().outputs]) == (["arn"], ["url"])
+    assert world.runtime.store.sources.settings()[1] is None
+
+
+def test_what_was_meant_to_stay_never_becomes_a_preview(world, platform):
+    queue = own("Queue", "orders", {"policy": {}})
+    platform.apply(xrd(), composition(), namespace(), namespace("alpha-pr-*", ttl="2h"), queue)
+    platform.ask(claim())
+    preview(world, own("Queue", "short", {"policy": {}}))
+    for attempt, why in [
+        (lambda: platform.ask(claim(), ttl=HOUR), "is no preview"),
+        (lambda: preview(world, queue, source="default"), "is no preview"),
+        (lambda: preview(world, queue, source="default", ttl=None, copy_to="x"), "is no copy"),
+        (lambda: platform.apply(own("Queue", "lasting", {}), source="pr-1"), "is a preview, so all in it gets deleted"),
+        (lambda: preview(world, own("Queue", "old", {}) | {"control": {"adopt": True}}), "not a preview's to create"),
+        (lambda: platform.ask(claim("mail", "alpha-pr-1"), ttl=3 * HOUR), "more than its Namespace's limit of 2h"),
+        (lambda: platform.apply(own("Queue", "b", {"tags": {"a": "${Queue.short.arn}"}}), source="b"), "a preview's"),
+    ]:
+        with pytest.raises(Refused, match=why):
+            attempt()
+
+
+def test_a_preview_does_not_take_up_what_an_earlier_manifest_left(world, platform):
+    queue = own("Queue", "orders", {"policy": {}})
+    platform.apply(queue)
+    world.settle()
+    platform.apply(allow=["empty"])
+    world.settle()
+    preview(world, queue)
+    world.settle()
+    assert "a preview would delete it" in world.item("default/Queue/orders").status.reason
+    world.advance(HOUR)
+    assert (platform.queues(), world.item("default/Queue/orders")) == (["orders"], None)

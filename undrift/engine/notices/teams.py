@@ -1,0 +1,32 @@
+"""Which teams hear of a notice: those whose Namespace names a topic, and each only of its own resources."""
+
+from collections import defaultdict
+
+from undrift.compose.catalogue import Catalogue
+from undrift.compose.namespace import KIND
+from undrift.engine.runtime import Runtime
+from undrift.store.catalogue import Listings
+from undrift.store.notices import Notice
+
+
+def for_teams(runtime: Runtime, notice: Notice) -> dict[str, Notice]:
+    """By the topic's ARN."""
+    if not any("/" in one.address for one in notice.parts or [notice]):
+        return {}
+    catalogue = Catalogue(Listings(runtime.store.table).published(KIND))
+
+    def topic(address: str) -> str | None:
+        namespace = catalogue.namespace(address.partition("/")[0]) if "/" in address else None
+        return namespace.spec.notify if namespace else None
+
+    parts: dict[str | None, list[Notice]] = defaultdict(list)
+    named: dict[str | None, list[str]] = defaultdict(list)
+    for part in notice.parts:
+        parts[topic(part.address)].append(part)
+    selectors, flag, labels = notice.address.partition(" -l ")  # a pause may name several namespaces
+    for selector in selectors.split():
+        named[topic(selector)].append(selector)
+    digests = {arn: notice.model_copy(update={"parts": own, "more": 0}) for arn, own in parts.items() if arn}
+    return digests | {
+        arn: notice.model_copy(update={"address": " ".join(own) + flag + labels}) for arn, own in named.items() if arn
+    }
