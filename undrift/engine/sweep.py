@@ -94,8 +94,8 @@ def _survey(runtime: Runtime, items: Sequence[Item], pace: Pace) -> _Findings:
     places: dict[Place, dict[str, tuple[Item, Desired]]] = defaultdict(dict)
     for item in items:
         binding = item.status.binding
-        # Blocked and Error are tried again, in case a person has mended the cause.
-        quiet = item.status.state in (State.IN_SYNC, State.DRIFTED, State.PAUSED, State.MISSING)
+        # Blocked is tried again, in case a person has mended the cause.
+        quiet = item.status.state not in (State.BLOCKED, State.PENDING)
         try:
             if binding and quiet and not item.removing and item.manifest.kind in runtime.kinds:
                 places[binding.place][binding.id] = item, Desired.of(item.manifest, runtime.home, lookup)
@@ -125,8 +125,13 @@ def _survey(runtime: Runtime, items: Sequence[Item], pace: Pace) -> _Findings:
 
 def _is_news(runtime: Runtime, read: Read, item: Item, desired: Desired, live: Live[Any] | Failure | None) -> bool:
     status = item.status
-    if isinstance(live, Failure):
+    if isinstance(live, OutOfTime):
         raise live
+    if status.state is State.ERROR:
+        # Or an account that stays unreachable would cost a look for each of its resources, at every sweep.
+        return not (isinstance(live, Failure) and live.code in status.reason)
+    if isinstance(live, Failure):
+        return True
     if not live or live.doomed:
         return status.state is not State.MISSING or not (_observed(runtime, item) or _left_missing(item))
     changes = compare(desired.against(read, live, status.setup), live.spec)
