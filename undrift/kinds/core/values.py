@@ -9,11 +9,15 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    GetJsonSchemaHandler,
     ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
 from pydantic.alias_generators import to_camel
+from pydantic_core import CoreSchema
+
+from undrift.kinds.core.docstrings import field_docstrings
 
 
 def as_text(value: Any) -> Any:
@@ -27,9 +31,16 @@ Text = Annotated[str, BeforeValidator(as_text)]
 class Whole(BaseModel):
     """A value that is compared as one: a key left out must be absent in AWS too, so `{}` means none."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", alias_generator=to_camel, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        described = handler(schema)
+        properties = handler.resolve_ref_schema(described).get("properties", {})
+        for name, text in field_docstrings(cls).items():
+            if name in cls.model_fields:
+                properties.get(cls.model_fields[name].alias or name, {})["description"] = text
+        return described
 
     @field_validator("*", mode="wrap")
     @classmethod
