@@ -59,7 +59,8 @@ def test_a_key_is_used_only_through_a_service_and_a_role_is_passed_only_to_one()
         if re.match("kms:(Decrypt|Encrypt|ReEncrypt|GenerateDataKey|CreateGrant)", grant.action):
             assert keys & {"kms:ViaService", "kms:GrantIsForAWSResource"}, grant
         if grant.action == "iam:PassRole":
-            assert "iam:PassedToService" in keys, grant
+            # A plain StringEquals would refuse the calls that do not supply the key.
+            assert "iam:PassedToService" in grant.when["StringEqualsIfExists"], grant
 
 
 def test_nothing_is_granted_for_other_kinds_watched_calls_or_data():

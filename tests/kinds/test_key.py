@@ -78,6 +78,12 @@ def test_a_search_passes_over_a_key_that_keeps_undrift_out(rig):
     assert Key().find(rig.read, "a/b/c") == [id]
 
 
+def test_a_key_that_keeps_undrift_out_does_not_hide_the_others_from_an_import(rig):
+    ids = {rig.client("kms").create_key()["KeyMetadata"]["KeyId"] for _ in range(2)}
+    rig.cloud.fail("kms", "DescribeKey", "AccessDeniedException")
+    assert set(Key.discover(rig.read)) == ids
+
+
 def test_a_purge_takes_the_shortest_wait_and_frees_its_aliases(rig):
     want = Key.model_validate({"aliases": ["alias/shop"]})
     rig.create(want)

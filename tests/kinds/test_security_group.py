@@ -1,6 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
+from tests.kinds.estate import changed, declare, sent, status
 from undrift.kinds.core.firewall import Rule, read_rules
 from undrift.kinds.security_group import SecurityGroup
 
@@ -101,3 +102,25 @@ def test_tags_that_others_added_are_left_alone(rig):
     rig.client("ec2").create_tags(Resources=[id], Tags=[{"Key": "cost", "Value": "7"}])
     assert rig.drift(want) == []
     assert rig.drift(group(tags={"team": "other"})) == ["tags.team"]
+
+
+def test_a_rule_that_was_declared_stays_while_a_duplicate_keeps_its_replacements_out(world):
+    web = {"kind": "SecurityGroup", "name": "web", "spec": {"ingress": [tcp(80)]}}
+    declare(world, web)
+    world.cloud.fail("ec2", "AuthorizeSecurityGroupIngress", "InvalidPermission.Duplicate")
+    with world.cloud.recording() as calls:
+        declare(world, changed(web, ingress=[tcp(443), tcp(8443)]))
+    verbs = [call.operation.removesuffix("SecurityGroupIngress") for call in sent(world, calls, "ec2")]
+    assert (verbs, status(world, web).state) == (["Authorize", "Authorize", "Revoke"], "InSync")
+
+
+@pytest.mark.parametrize(
+    ("peer", "differs"),
+    [("sg-0a", False), ("999999999999/sg-0a", False), ("888888888888/sg-0a", True), ("sg-0b", True)],
+)
+def test_another_accounts_group_may_be_named_without_its_owner(rig, peer, differs):
+    entry = permission(443) | {"UserIdGroupPairs": [{"GroupId": "sg-0a", "UserId": "999999999999"}]}
+    described = {"GroupId": "sg-01", "GroupName": "web", "OwnerId": rig.place.account, "IpPermissions": [entry]}
+    live = SecurityGroup.described(rig.read, described, frozenset())
+    want = group(ingress=[{"protocol": "tcp", "ports": 443, "group": peer}]).align(rig.read, live)
+    assert (want.ingress != live.spec.ingress) is differs

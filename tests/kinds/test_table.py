@@ -158,6 +158,31 @@ def test_a_table_that_aws_is_still_making_is_waited_for_and_shows_no_drift(world
     assert [entry.action for entry in history(world, CARTS)] == ["applied", "created", "configured"]
 
 
+def test_an_archived_table_is_not_taken_for_a_deleted_one(world):
+    carts = changed(CARTS, pointInTimeRecoveryEnabled=True)
+    declare(world, carts)
+
+    def archived(call):
+        if call.operation == "DescribeTable" and call.params["TableName"] == "carts":
+            call.answer({"Table": call.reply["Table"] | {"TableStatus": "ARCHIVED"}})
+
+    world.cloud.after.append(archived)
+    world.cloud.fail("dynamodb", "DescribeContinuousBackups", "TableNotFoundException", times=99)
+    world.client("dynamodb").update_continuous_backups(
+        **NAME, PointInTimeRecoverySpecification={"PointInTimeRecoveryEnabled": False}
+    )
+    world.drain()
+    assert "archived" in status(world, carts).reason
+    assert status(world, carts).changes == []
+
+
+def test_a_new_table_waits_until_its_backups_can_be_turned_on(world):
+    world.cloud.fail("dynamodb", "UpdateContinuousBackups", "ContinuousBackupsUnavailableException", times=3)
+    declare(world, changed(CARTS, pointInTimeRecoveryEnabled=True))
+    assert status(world, CARTS).state == "InSync"
+    assert "blocked" not in [entry.action for entry in history(world, CARTS)]
+
+
 def test_removal_takes_one_final_backup_however_often_the_deletion_has_to_wait(world):
     declare(world, CARTS)
     world.cloud.fail("dynamodb", "DeleteTable", "ResourceInUseException", times=2)

@@ -46,7 +46,8 @@ Amount = Annotated[int, Field(ge=0)]
 class DBInstance(ArnTagged):
     """An RDS instance. A change that waits for the maintenance window counts as made, whoever asked for it.
 
-    A deleted one comes back from its own newest snapshot, and removal takes a final one. `import live` passes over
+    A deleted one comes back from its own newest snapshot, and removal takes a final one. A snapshot holds no security
+    groups and no parameter group: declare them, or it comes back with the default ones. `import live` passes over
     the members of clusters, whose settings are their cluster's.
     """
 

@@ -74,7 +74,8 @@ kms = Api(
     watch=[Op("UntagResource", "tags"), Op("ImportKeyMaterial", "enabled"), Op("DeleteImportedKeyMaterial", "enabled")],
 )
 # A search passes over the keys whose policies keep undrift out.
-search = Api("kms", on=[KEY], read=[Op("ListResourceTags", absent=("AccessDeniedException", "NotFoundException"))])
+UNSEEN = ("AccessDeniedException", "NotFoundException")
+search = Api("kms", on=[KEY], read=[Op(name, absent=UNSEEN) for name in ("DescribeKey", "ListResourceTags")])
 
 
 def _alias(name: str) -> str:
@@ -156,8 +157,12 @@ class Key(Taggable):
 
     @classmethod
     def discover(cls, read: Read) -> Iterable[str]:
-        keys = (read(kms.call("DescribeKey", KeyId=id))["KeyMetadata"] for id in _others(read, _targets(read)))
-        return [key["KeyId"] for key in keys if key.get("KeyManager") != "AWS" and "Deletion" not in key["KeyState"]]
+        """One that keeps undrift out is listed, so that reading it fails for that key alone."""
+        ids = _others(read, _targets(read))
+        keys = {id: read(search.call("DescribeKey", KeyId=id)).get("KeyMetadata", {}) for id in ids}
+        return [
+            id for id in ids if keys[id].get("KeyManager") != "AWS" and "Deletion" not in keys[id].get("KeyState", "")
+        ]
 
     def find(self, read: Read, address: str) -> list[str]:
         targets = _targets(read)

@@ -25,7 +25,7 @@ from undrift.kinds.core.ec2 import REMOVES_TAGS, SETS_TAGS, Ec2Resource, VpcId, 
 from undrift.kinds.core.firewall import SELF, Rule, Rules, permissions, read_rules
 
 GROUP, RULE, VPC = own("security-group"), own("security-group-rule"), anyones("vpc")
-ADDED, REVOKED = ("InvalidPermission.Duplicate",), ("InvalidPermission.NotFound",)
+REVOKED = ("InvalidPermission.NotFound",)
 
 ec2 = Api(
     "ec2",
@@ -44,8 +44,9 @@ ec2 = Api(
         )
     ],
     repair=[
-        Op("AuthorizeSecurityGroupIngress", "ingress", on=(GROUP, RULE), absent=ADDED),
-        Op("AuthorizeSecurityGroupEgress", "egress", on=(GROUP, RULE), absent=ADDED),
+        # One duplicate fails the whole call, so that error does not mean that the other rules are in.
+        Op("AuthorizeSecurityGroupIngress", "ingress", on=(GROUP, RULE)),
+        Op("AuthorizeSecurityGroupEgress", "egress", on=(GROUP, RULE)),
         Op("RevokeSecurityGroupIngress", "ingress", absent=REVOKED),
         Op("RevokeSecurityGroupEgress", "egress", absent=REVOKED),
         Op("UpdateSecurityGroupRuleDescriptionsIngress", "ingress"),
@@ -116,8 +117,15 @@ class SecurityGroup(Ec2Resource):
 
     def align(self, read: Read, live: Live[Self]) -> Self:
         declared = {field: self.get(field) for field in ("ingress", "egress") if self.get(field)}
-        account = read.place.account
-        return self.having({f: frozenset(r.within(live.id, account) for r in rules) for f, rules in declared.items()})
+        # EC2 shows another account's group with its owner, even where the rule was sent without.
+        seen = (rule.group for field in declared for rule in live.spec.get(field) if rule.group)
+        owned = {group.rpartition("/")[2]: group for group in seen}
+
+        def spelled(rule: Rule) -> Rule:
+            rule = rule.within(live.id, read.place.account)
+            return rule.model_copy(update={"group": owned.get(rule.group or "", rule.group)})
+
+        return self.having({field: frozenset(map(spelled, rules)) for field, rules in declared.items()})
 
     def create(self, read: Read, birth: Birth) -> Step:
         if not (vpc := self._vpc(read)):

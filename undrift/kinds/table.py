@@ -56,6 +56,10 @@ from undrift.kinds.core.table_parts import (
 from undrift.kinds.core.tag_index import observe_with_tag_index, tag_index
 from undrift.kinds.core.values import dump
 
+BUSY = {status: status.lower() for status in ("CREATING", "UPDATING", "DELETING")} | dict.fromkeys(
+    ("ARCHIVING", "ARCHIVED"), "archived for want of its KMS key, which only a person can mend"
+)
+
 
 class Table(Taggable):
     """A DynamoDB table. A deleted one comes back from its own newest backup, and removal takes a final one.
@@ -129,8 +133,8 @@ class Table(Taggable):
             "tableId": table.get("TableId"),
             "streamArn": table["LatestStreamArn"] if streams else None,
         }
-        busy = status.lower() if status in ("CREATING", "UPDATING", "DELETING") else ""
-        if status in ("CREATING", "DELETING"):  # the other reads would fail, or say that it is not there
+        busy = BUSY.get(status, "")
+        if busy and status != "UPDATING":  # the other reads would fail, or say that it is not there
             return Live(table["TableName"], cls.seen().having(values), outputs, busy=busy)
         replies = BY_NAME.replies(dynamodb, read, fields, TableName=id)
         replies |= BY_ARN.replies(dynamodb, read, fields, ResourceArn=arn)

@@ -5,7 +5,8 @@ from undrift.kinds.core.api import Grant
 
 def pass_role(*services: str) -> Grant:
     """`services` are prefixes, such as `lambda`."""
-    when = {"StringEquals": {"iam:PassedToService": [f"{service}.amazonaws.com" for service in services]}}
+    # Not every call says to whom it passes a role: PutSubscriptionFilter does not.
+    when = {"StringEqualsIfExists": {"iam:PassedToService": [f"{service}.amazonaws.com" for service in services]}}
     return Grant("iam:PassRole", ("arn:{partition}:iam::{account}:role/*",), when)
 
 

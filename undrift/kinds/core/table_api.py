@@ -26,6 +26,7 @@ _GLOBAL = ("billingMode", "provisionedThroughput", "globalSecondaryIndexes", "ta
 _KEYS = key_use("dynamodb", "CreateGrant", "Decrypt", "Encrypt", "GenerateDataKey", "ReEncryptFrom", "ReEncryptTo")
 _TAGS = Grant("dynamodb:TagResource", (TABLE,))
 # A restore is checked for these on the new table. It names no item, and the condition keeps out calls that do.
+# A Scan names none either, so it stays allowed.
 _FILLS = tuple(
     Grant(f"dynamodb:{action}", (TABLE,), {"Null": {"dynamodb:LeadingKeys": "true"}})
     for action in ("BatchWriteItem", "DeleteItem", "GetItem", "PutItem", "Query", "Scan", "UpdateItem")
