@@ -209,3 +209,16 @@ def test_containment_is_reported_and_left_while_the_rest_is_repaired(scene):
     assert iam.list_role_policies(RoleName="api")["PolicyNames"] == ["revoked"]
     assert scene.status("default/Role/api").state == "Blocked"
     assert "blocked" in scene.topics()
+
+
+def test_a_write_that_must_not_repeat_waits_out_stale_reads_when_its_outcome_is_unknown(scene):
+    scene.declare(manifest("Vpc", "main", cidrBlock="10.0.0.0/16"))
+    scene.world.cloud.fail("ec2", "AssociateVpcCidrBlock", "InternalError", status=500)
+    start = scene.world.clock.now
+    with scene.world.cloud.recording() as calls:
+        scene.world.apply(manifest("Vpc", "main", cidrBlock="10.0.0.0/16", amazonProvidedIpv6CidrBlock=True))
+        scene.world.drain()
+        scene.world.advance(9)
+        assert scene.writes(calls) == ["AssociateVpcCidrBlock"]
+        scene.world.settle()
+    assert (scene.status("default/Vpc/main").state, scene.world.clock.now) == ("InSync", start + 10)

@@ -91,6 +91,10 @@ def _write(look: Look, desired: Desired, want: Resource, live: Live[Any], plan: 
     else:
         _record(look, entry, want, done)
     outcomes += _failures(look, sent, fields - done)
+    for field in {name for write in plan.writes if write.call.op.once for name in write.fields} - done:
+        if field in sent.failures and sent.failures[field].unknown:
+            # Sent again on the word of a stale read, it would take effect twice.
+            status.tracks[field].unverified, status.tracks[field].repaired = 1, look.now
     for field in done if whole else done - unseen:
         status.tracks[field].unverified = status.tracks[field].unverified + 1 if field in unseen else 0
     if whole and done & unseen:
