@@ -69,6 +69,8 @@ def load_claims(paths: Sequence[Path], namespace: str | None) -> list[Claim]:
     """As they were written, for the endpoint to check: a team need not have the XRDs."""
     gathered, found = Gathered([]), dict[str, Claim]()
     for document in loading.read(paths, gathered):
+        if isinstance(document.data, dict) and document.data.get("kind") == definition.KIND:
+            continue  # a copy for editors
         try:
             if not is_claim(document.data):
                 message = "is no claim, whose apiVersion is an XRD's group and version; `undrift apply` takes the rest"

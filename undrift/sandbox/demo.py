@@ -10,10 +10,12 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
 
+from undrift.aws.clients import Clients
+from undrift.aws.endpoint import Endpoint
 from undrift.deployment import Function
 from undrift.engine.apply import apply
+from undrift.engine.loading import load_for
 from undrift.errors import UndriftError
-from undrift.manifests.loading import load
 from undrift.sandbox.background import quiet
 from undrift.sandbox.cloud import Cloud
 from undrift.sandbox.sandbox import Sandbox
@@ -74,6 +76,13 @@ SCENES = (
         lost=True,
     ),
 )
+OF_CLAIM = Scene(
+    "Someone makes that database public.",
+    "billing/DBInstance/invoices-db",
+    "rds",
+    "modify_db_instance",
+    lambda database: {"DBInstanceIdentifier": database["id"], "PubliclyAccessible": True, "ApplyImmediately": True},
+)
 
 
 class Demo:
@@ -86,8 +95,17 @@ class Demo:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"{name}.yaml")
             path.write_text((resources.files("undrift.sandbox") / "stories" / path.name).read_text("utf-8"), "utf-8")
-            apply(self.sandbox.runtime, load([path], home=self.sandbox.runtime.home).bundle, name)
+            apply(self.sandbox.runtime, load_for(self.sandbox.runtime, [path]), name)
         return [item for item in self.settled() if item.source == name]
+
+    def claim(self, gigabytes: int) -> dict[str, Any]:
+        """Asks the endpoint for a database, as a product team would, and waits for it."""
+        team = Endpoint(Clients(self.sandbox.cloud.session("billing"), self.sandbox.deployment))
+        path = ("namespaces", "billing", "claims", "invoices")
+        asked = {"apiVersion": "example.org/v1", "kind": "Database", "metadata": {"name": "invoices"}}
+        team.call("PUT", *path, body=asked | {"spec": {"storageGB": gigabytes}})
+        self.settled()
+        return team.call("GET", *path)
 
     def play(self, scene: Scene) -> tuple[Entry, float]:
         """Returns the repair, and the seconds from the change to its record."""

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from undrift.cli import entries, output, standings
+from undrift.aws.endpoint import Declined
+from undrift.cli import claims, entries, output, standings
 from undrift.engine.overview import overview
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 def command() -> int:
     """Watch changes made by hand get reverted, in a local AWS. It needs no account."""
     with output.progress("Starting a local AWS"):
-        from undrift.sandbox.demo import SCENES, demo
+        from undrift.sandbox.demo import OF_CLAIM, SCENES, demo
 
     with demo() as story:
         output.say("This is an emulator on 127.0.0.1, running undrift's own event patterns, handlers and permissions.")
@@ -20,6 +21,8 @@ def command() -> int:
         standings.show(overview(story.sandbox.runtime, story.declare("shop")).resources)
         for scene in SCENES:
             _play(story, scene)
+        _claim(story)
+        _play(story, OF_CLAIM)
         _heading("Everything is as it was declared.")
         resources = overview(story.sandbox.runtime, story.settled()).resources
         output.say(standings.summary(resources))
@@ -36,6 +39,19 @@ def _play(story: "Demo", scene: "Scene") -> None:
     # The entry's own count is from the event's time, which has whole seconds only.
     entries.show([repair.model_copy(update={"opened": None})])
     output.say((f"    put right in {seconds:.1f} s", "green"))
+
+
+def _claim(story: "Demo") -> None:
+    _heading("The platform team publishes a database. A product team asks for 5,000 GB, and then for 50.")
+    story.declare("platform")
+    for gigabytes in (5000, 50):
+        try:
+            with output.progress("Waiting for undrift"):
+                claim = story.claim(gigabytes)
+        except Declined as declined:
+            output.say((f"{'Refused':<8} ", "bold red"), str(declined))
+        else:
+            claims.show_whole(claim)
 
 
 def _heading(text: str) -> None:

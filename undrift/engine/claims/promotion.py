@@ -22,7 +22,7 @@ def is_selected(claim: Claim, selection: Selection) -> bool:
 
 
 def promotable(runtime: Runtime, selection: Selection, revision: int = NEWEST) -> list[Held]:
-    """The selected claims that are not yet on that revision."""
+    """The selected claims that are not yet on that revision, or that could not follow by themselves."""
     shelf, found = Shelf(runtime), []
     stored = ((held, held.standing) for held in Claims(runtime.store.table).starting().values())
     selected = [(held, claim) for held, claim in stored if claim and is_selected(claim, selection)]
@@ -31,7 +31,7 @@ def promotable(runtime: Runtime, selection: Selection, revision: int = NEWEST) -
     for held, claim in ((held, claim) for held, claim in selected if not held.detached):
         if revision not in (NEWEST, shelf.newest(claim)) and shelf.follows(claim):
             raise UndriftError(f"{claim.address} follows the newest revision. Set updatePolicy: manual first.")
-        if shelf.behind(claim) if revision == NEWEST else claim.revision != revision:
+        if held.trouble or (shelf.behind(claim) if revision == NEWEST else claim.revision != revision):
             found.append(held)
     return found
 
