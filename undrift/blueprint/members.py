@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.grants import kind_statements
 from undrift.blueprint.protection import member_protection
+from undrift.blueprint.secrecy import secrecy_statements
 from undrift.blueprint.statements import Statement, allow
 from undrift.deployment import Deployment, Function
 
@@ -54,7 +55,8 @@ def member_roles(
     hub = {"Effect": "Allow", "Principal": {"AWS": arns.iam("root")}, "Action": "sts:AssumeRole"}
 
     def derived(write: bool) -> list[Statement]:
-        return kind_statements(kinds, account=account, partition=partition, write=write, plans=True)
+        granted = kind_statements(kinds, account=account, partition=partition, write=write, plans=True)
+        return [*granted, *secrecy_statements(kinds)]
 
     roles = {deployment.reader_role: MemberRole(hub, _health(deployment, account), derived(False))}
     if not read_only:
