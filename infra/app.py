@@ -35,6 +35,8 @@ def main() -> None:
     CfnOutput(stack, "Endpoint", value=undrift.endpoint_url, description="Where product teams send their claims")
     for person, arns in undrift.policy_arns.items():
         CfnOutput(stack, f"{person.title()}Policies", value=Fn.join(" ", arns))
+    for job, arn in undrift.github_role_arns.items():
+        CfnOutput(stack, f"GitHub{job.title()}Role", value=arn)
     app.synth()
 
 

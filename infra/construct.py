@@ -9,6 +9,7 @@ from undrift.errors import UndriftError
 from undrift.infra.desired import examine
 from undrift.infra.endpoint import Endpoint
 from undrift.infra.functions import Handler, Shared, add_code
+from undrift.infra.github import GitHub
 from undrift.infra.hub import Hub
 from undrift.infra.loader import Loader
 from undrift.infra.monitoring import Monitoring, add_topic
@@ -30,6 +31,8 @@ class Undrift(Construct):
     """The managed policies for a `viewer`, an `on-call` engineer, a `deployer` and a `claimant`."""
     endpoint_url: str
     """Where product teams send their claims."""
+    github_role_arns: dict[str, str]
+    """With the option `github`, the roles for `plan` and `apply`, and perhaps `preview`."""
 
     def __init__(self, scope: Construct, id: str, options: Options | None = None) -> None:
         super().__init__(scope, id)
@@ -71,6 +74,8 @@ class Undrift(Construct):
         endpoint = Endpoint(self, "Endpoint", deployment, api)
         self.endpoint_url, self.policy_arns["claimant"] = endpoint.url, [policy.ref for policy in endpoint.policies]
 
+        deployer = self.policy_arns[Person.DEPLOYER]
+        self.github_role_arns = GitHub(self, "GitHub", shared, deployer).role_arns if options.github else {}
         Hub(self, "Hub", shared).node.add_dependency(*stores)
         if options.loader:
             # Last, so that nothing fails after the load, and no resource is enforced by a stack that is half there.

@@ -5,9 +5,19 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
+from undrift.blueprint.github import PREVIEW_ENVIRONMENT
 from undrift.deployment import DEFAULT_NAME
 from undrift.errors import UndriftError
 from undrift.kinds import NAMES
@@ -18,6 +28,10 @@ MAX_ACCOUNTS = 200
 _UNIT = r"^o-[a-z0-9]{10,32}/r-[a-z0-9]{4,32}(/ou-[a-z0-9]{4,32}-[a-z0-9]{8,32}){0,5}/?$"
 Unit = Annotated[str, Field(pattern=_UNIT), AfterValidator(lambda path: path.rstrip("/"))]
 Operator = Annotated[str, Field(pattern=r"^arn:[a-z-]+:iam::\d{12}:(role|user)/[\w+=,.@/-]+$", max_length=250)]
+# As a token's subject spells it, which for a newer repository is with ids.
+Repository = Annotated[
+    str, Field(pattern=r"^([A-Za-z0-9_-]+/[A-Za-z0-9_.-]+|[A-Za-z0-9_-]+@\d+/[A-Za-z0-9_.-]+@\d+)$", max_length=170)
+]
 
 
 def _listed(value: Any) -> Any:
@@ -68,6 +82,16 @@ class Options(BaseModel):
     claim_operators: Annotated[tuple[Operator, ...], BeforeValidator(_listed), Field(max_length=10)] = Field(
         default=(), description="a list of up to 10 ARNs of IAM roles or users"
     )
+    # As many as a trust policy's 2,048 characters hold.
+    github: Annotated[tuple[Repository, ...], BeforeValidator(_listed), Field(max_length=5)] = Field(
+        default=(), description="a list of up to 5 repositories, each as OWNER@ID/REPO@ID or OWNER/REPO"
+    )
+    github_provider: Literal["create", "existing"] = Field(default="create", description="create or existing")
+    github_branch: str = Field(default="main", pattern=r"^[A-Za-z0-9_./-]{1,100}$", description="one branch's name")
+    github_environment: str | None = Field(
+        default=None, pattern=r"^[A-Za-z0-9_.-]{1,100}$", description="one environment's name, with no spaces"
+    )
+    github_previews: bool = Field(default=False, description="true or false")
 
     @field_validator("kinds")
     @classmethod
@@ -78,6 +102,22 @@ class Options(BaseModel):
             if name not in NAMES:
                 raise ValueError(f"{name!r} is not a kind. {_suggest(name, NAMES)}")
         return kinds
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        stated = sorted(self.model_fields_set)
+        if not self.github and (idle := [name for name in stated if name.startswith("github_")]):
+            raise UndriftError(f"{PREFIX}{to_camel(idle[0])} does nothing without {PREFIX}github. Name the repository.")
+        if self.github and "loader" not in stated:
+            raise UndriftError(
+                "A deploy and the apply workflow would both store source default, and undo each other. "
+                f"Set {PREFIX}loader to false, or to true if the workflows apply another source."
+            )
+        if (self.github_environment or "").lower() == PREVIEW_ENVIRONMENT:
+            raise UndriftError(
+                f"Pull requests run in {PREVIEW_ENVIRONMENT}, so {PREFIX}githubEnvironment needs another."
+            )
+        return self
 
     @property
     def read_only(self) -> bool:

@@ -14,6 +14,7 @@ from undrift.kinds import NAMES
 from undrift.sandbox.loopback import HOME
 
 ROOT_UNIT = "o-a1b2c3d4e5/r-ab12"
+GITHUB = {"undrift:github": "acme/estate", "undrift:loader": False}
 QUEUE = "apiVersion: undrift/v1\nkind: Queue\nmetadata: {name: orders}\nspec: {policy: {}}\n"
 
 
@@ -36,6 +37,12 @@ def test_text_from_the_command_line_is_understood():
         ({"undrift:accounts": "1111-2222-3333"}, "each of 12 digits"),
         ({"undrift:organizationalUnits": "ou-ab12-11111111"}, "whole paths, such as o-"),
         ({"undrift:regions": "Ireland"}, "undrift:regions must be a list of regions"),
+        ({"undrift:github": "acme/*"}, "each as OWNER@ID/REPO@ID or OWNER/REPO"),
+        ({"undrift:github": "acme@1/estate"}, "each as OWNER@ID/REPO@ID or OWNER/REPO"),
+        ({"undrift:github": "acme/estate"}, "would both store source default"),
+        ({"undrift:githubPreviews": True}, "undrift:githubPreviews does nothing without undrift:github"),
+        ({**GITHUB, "undrift:githubBranch": "release/*"}, "one branch's name"),
+        ({**GITHUB, "undrift:githubEnvironment": "Undrift-Preview"}, "Pull requests run in undrift-preview"),
         ({"undrift:trail": "maybe"}, "undrift:trail must be true or false"),
         ({"undrift:allow": "everything"}, "undrift:allow must be a list of empty"),
     ],

@@ -8,6 +8,8 @@ import pytest
 
 from tests.infra.tools import OFFLINE, ROOT
 from undrift.blueprint.alarms import alarms
+from undrift.blueprint.github import ISSUER, plan_statements
+from undrift.blueprint.members import ALONE
 from undrift.blueprint.quotas import MANAGED_POLICY, size
 from undrift.blueprint.rules import event_rules
 from undrift.deployment import COMPONENT_TAG, Deployment
@@ -21,6 +23,11 @@ pytestmark = pytest.mark.slow
 
 ACCOUNT = "111122223333"
 LONGEST = "a-name-of-20-letters"
+REPOSITORY, OLDER = "acme@12/estate@34", "acme/older"
+GITHUB = {
+    "full": {"github": [REPOSITORY, OLDER], "github_previews": True, "loader": True},
+    "watching": {"github": REPOSITORY, "github_provider": "existing", "github_environment": "production"},
+}
 VARIANTS = {
     # With no account, as in a synth without credentials.
     "full": (None, "ap-southeast-2", {"name": LONGEST, "kinds": "all", "trail": True, "slack_secret": "ops/slack"}),
@@ -44,7 +51,7 @@ def out(tmp_path_factory):
         Validations.of(app).add_plugins(AwsSolutionsChecks(app))
         for name, (account, region, options) in VARIANTS.items():
             stack = Stack(app, name, env=Environment(account=account, region=region))
-            Undrift(stack, "Undrift", Options(desired_state=ROOT / "desired_state", **options))
+            Undrift(stack, "Undrift", Options(desired_state=ROOT / "desired_state", **options, **GITHUB[name]))
         app.synth()
     return folder
 
@@ -92,14 +99,15 @@ def test_the_table_is_kept_and_can_be_recovered(out):
 
 
 def test_everything_that_takes_a_tag_has_ours(out):
+    ours = [[{"Key": COMPONENT_TAG, "Value": LONGEST}], {COMPONENT_TAG: LONGEST}]  # some types take a map
     untagged = {
         resource["Type"].removeprefix("AWS::")
         for stack in ("full", "*from-us-east-1", "*nested")
         for resource in resources(out, stack).values()
-        if {"Key": COMPONENT_TAG, "Value": LONGEST} not in resource["Properties"].get("Tags", [])
+        if resource["Properties"].get("Tags") not in ours
     }
     policies = {"IAM::ManagedPolicy", "Lambda::Permission", "S3::BucketPolicy", "SNS::TopicPolicy", "SQS::QueuePolicy"}
-    assert untagged == {*policies, "Custom::UndriftDesiredState"}
+    assert untagged == {*policies, "ApiGatewayV2::Integration", "ApiGatewayV2::Route", "Custom::UndriftDesiredState"}
 
 
 def test_the_deployed_patterns_are_the_blueprint_s(out):
@@ -160,6 +168,50 @@ def test_every_alarm_notifies_the_topic_and_silence_rings_the_tick_s(out):
     topic = f"arn:aws:sns:us-east-1:{ACCOUNT}:undrift-notices"
     assert all(alarm["AlarmActions"] == [topic] for alarm in deployed.values())
     assert [name for name in deployed if deployed[name]["TreatMissingData"] == "breaching"] == ["undrift-tick-stopped"]
+
+
+def github_roles(out, stack):
+    roles = properties(out, stack, "AWS::IAM::Role")
+    return {role["RoleName"].rpartition("-")[2]: role for role in roles if "-github-" in role["RoleName"]}
+
+
+def test_each_github_role_trusts_exact_subjects_and_previews_must_be_asked_for(out):
+    def subjects(role):
+        (trust,) = role["AssumeRolePolicyDocument"]["Statement"]
+        ((test, claims),) = trust["Condition"].items()
+        assert (test, claims[f"{ISSUER}:aud"]) == ("StringEquals", "sts.amazonaws.com")
+        assert f":oidc-provider/{ISSUER}" in json.dumps(trust["Principal"]["Federated"])
+        return set(claims[f"{ISSUER}:sub"])
+
+    ends = {"plan": "pull_request", "apply": "ref:refs/heads/main", "preview": "environment:undrift-preview"}
+    assert {job: subjects(role) for job, role in github_roles(out, "full").items()} == {
+        job: {f"repo:{REPOSITORY}:{end}", f"repo:{OLDER}:{end}"} for job, end in ends.items()
+    }
+    assert {job: subjects(role) for job, role in github_roles(out, "watching").items()} == {
+        "plan": {f"repo:{REPOSITORY}:pull_request"},
+        "apply": {f"repo:{REPOSITORY}:environment:production"},
+    }
+
+
+def test_the_plan_role_has_the_blueprint_s_statements_and_the_apply_role_is_a_deployer(out):
+    policies, roles = resources(out, "watching", "*ManagedPolicy"), github_roles(out, "watching")
+    plan, apply = (
+        [policies[arn["Ref"]]["Properties"] for arn in roles[job]["ManagedPolicyArns"]] for job in ("plan", "apply")
+    )
+    deployed = [one for policy in roles["plan"]["Policies"] + plan for one in policy["PolicyDocument"]["Statement"]]
+    own, derived = plan_statements(Deployment(Place(ACCOUNT, "us-east-1")), NAMES, ALONE)
+    assert sorted(json.dumps(one, sort_keys=True) for one in deployed) == sorted(
+        json.dumps(one, sort_keys=True) for one in own + derived
+    )
+    assert {policy["ManagedPolicyName"].rstrip("-0123456789") for policy in apply} == {"undrift-us-east-1-deployer"}
+
+
+def test_github_s_provider_is_made_before_its_roles_and_kept_or_else_reused(out):
+    ((id, provider),) = resources(out, "full", "AWS::IAM::OIDCProvider").items()
+    assert provider["DeletionPolicy"] == "RetainExceptOnCreate"
+    assert sum(id in role.get("DependsOn", ()) for role in resources(out, "full", "AWS::IAM::Role").values()) == 3
+    assert not resources(out, "watching", "AWS::IAM::OIDCProvider")
+    assert not resources(out, "watching", "Custom::*")
 
 
 @pytest.mark.usefixtures("out")
