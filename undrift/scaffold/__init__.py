@@ -14,6 +14,10 @@ _TEMPLATES = {
     "cdk.json": "cdk.tmpl",
     ".gitignore": "gitignore.tmpl",
     "desired_state/example.yaml": "example.tmpl",
+    ".github/actions/undrift/action.yml": "github_setup.tmpl",
+    **{
+        f".github/workflows/undrift-{job}.yml": f"github_{job}.tmpl" for job in ("plan", "apply", "preview", "teardown")
+    },
 }
 
 
