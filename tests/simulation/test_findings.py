@@ -4,18 +4,9 @@ import pytest
 
 from tests.simulation.plans import Plan
 from tests.simulation.processes import Fault, Faults
-from tests.simulation.simulation import Simulation
 
 NETWORK = Plan({"jobs": 1, "net": 1, "app": 1})
 MOVED = NETWORK.edited("move")
-
-
-@pytest.fixture
-def simulation():
-    with Simulation() as simulation:
-        yield simulation
-        simulation.referee.check()
-        assert simulation.referee.broken == {}
 
 
 def settled(simulation, plan):

@@ -1,0 +1,36 @@
+from tests.simulation.plans import Plan
+from undrift.engine.reconcile.guards import FREE_REPAIRS
+
+
+def fight(simulation, rounds):
+    """Opens a port again a second after it is closed. Returns how long each repair took."""
+    delays = []
+    for _ in range(rounds):
+        simulation.pass_time(1)
+        simulation.change("web", "open")
+        simulation.drain()
+        due = simulation.item("web").due
+        delays.append(round(due - simulation.now) if due else 0)
+        simulation.wait(due - simulation.now if due else 0)
+        assert len(simulation.account.named("web")[0].rules) == 1
+    return delays
+
+
+def topics(simulation):
+    return [notice.topic for notice in simulation.notices]
+
+
+def test_a_fight_slows_to_five_minutes_alerts_once_and_never_leaves_the_drift(simulation):
+    simulation.apply(Plan({"web": 1}))
+    simulation.drain()
+    assert fight(simulation, FREE_REPAIRS + 8) == [0] * FREE_REPAIRS + [4, 9, 19, 39, 79, 159, 299, 299]
+    assert topics(simulation) == ["repaired"] * FREE_REPAIRS + ["fight"]
+
+
+def test_after_a_fight_has_ended_a_change_is_repaired_and_told_as_ever(simulation):
+    simulation.apply(Plan({"web": 1}))
+    simulation.drain()
+    fight(simulation, FREE_REPAIRS + 1)
+    simulation.wait(3600)
+    simulation.notices.clear()
+    assert (fight(simulation, 1), topics(simulation)) == ([0], ["repaired"])
