@@ -4,20 +4,25 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 LOCK := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+TOFU := opentofu=1.11.5
+PROVIDER_VERSION := 6.46.0
 
 export UV_PYTHON_DOWNLOADS := never
 export UNDRIFT_CACHE := $(CURDIR)/.tools/cache
 
-.PHONY: demo test quick lint layers bench lock tools
+.PHONY: demo test test-terraform quick lint layers bench lock tools
 
 demo: .venv/demo.stamp
 	@$(BIN)/undrift demo
 
 test: lint tools
-	$(PYTEST)
+	$(PYTEST) -m "not tofu"
+
+test-terraform: .venv/dev.stamp .tools/tofu.stamp
+	.ci/loopback $(BIN)/python -m pytest -m tofu tests/tofu
 
 quick: lint
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not tofu"
 
 lint: layers
 	$(BIN)/ruff check .
@@ -30,7 +35,7 @@ layers: .venv/dev.stamp
 	@cp -R undrift .tools/layout/ && cp -R handlers infra .tools/layout/undrift/
 	cd .tools/layout && ../../$(BIN)/lint-imports --no-logo --no-cache ../../pyproject.toml
 
-bench: .venv/dev.stamp
+bench: .venv/dev.stamp .tools/tofu.stamp
 	$(BIN)/python -m bench
 
 # Keeps the versions that still fit. `make lock UPGRADE=--upgrade` takes the newest.
@@ -59,6 +64,15 @@ $(UV):
 	@command -v npm >/dev/null || { echo "The tests need Node.js and npm, for the CDK."; exit 1; }
 	mkdir -p .tools && cp package.json .tools/
 	npm install --prefix .tools --include=dev --no-package-lock --no-audit --no-fund
+	@touch $@
+
+# OpenTofu looks for the provider under its own registry's name, and does not follow a link to a folder.
+.tools/tofu.stamp:
+	@command -v micromamba >/dev/null || { echo "This needs micromamba, to fetch OpenTofu and the AWS provider from conda-forge. Install it, and run this again."; exit 1; }
+	rm -rf .tools/tofu
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/tofu --override-channels -c conda-forge $(TOFU) terraform-provider-aws=$(PROVIDER_VERSION)
+	cd .tools/tofu && for from in plugins/*/hashicorp/aws/$(PROVIDER_VERSION)/*; do \
+		to=mirror/registry.opentofu.org/$${from#plugins/*/}; mkdir -p $$to && ln $$from/* $$to/ || exit 1; done
 	@touch $@
 
 .tools/ministack.stamp: requirements/ministack.txt | $(UV)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 from undrift.errors import UndriftError
@@ -120,7 +121,7 @@ class Substitution:
             return self._declared(spec, reference, known.manifest)
         if field in model.outputs:
             self._unknown.append(reference)
-            return _descend(model.outputs, reference.path, reference) if self._examples else None
+            return _descend(_examples(known.manifest), reference.path, reference) if self._examples else None
         if field in model.attributes():
             raise Unresolvable(f"{reference.address} does not declare {field}, and it is not an output; declare it")
         raise Unresolvable(f"{reference.address} has no {field!r}{suggest(field, [*model.outputs, *spec])}")
@@ -132,6 +133,17 @@ class Substitution:
             value, path = step
         value = self._fill(value, within)
         return None if self._unknown and not self._examples else _descend(value, path, reference)
+
+
+def _examples(manifest: Manifest) -> dict[str, Any]:
+    """Each resource's are its own, or two rules that name different groups would pass for one rule given twice."""
+    outputs, mark = dict(manifest.model.outputs), sha256(manifest.address.encode()).hexdigest()
+    id = outputs["id"]
+    own = id.replace("0123456789abcdef0", mark[:17])
+    arn = str(outputs.get("arn"))
+    if arn.endswith(id):
+        outputs["arn"] = arn.removesuffix(id) + (own if own != id else id + mark[:8])
+    return outputs | {"id": own}
 
 
 def _step(value: Any, path: str) -> tuple[Any, str] | None:

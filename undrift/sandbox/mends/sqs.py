@@ -1,5 +1,6 @@
 """SQS: attributes that stay set, time from the cloud's clock, and long polls that let other calls through."""
 
+import json
 import time
 from typing import Any
 
@@ -55,3 +56,12 @@ def long_poll(original: Any, backend: Any, name: str, count: int, wait: int, *re
 @after("sqs", "SendMessage", "SendMessageBatch")
 def wake_the_polls(call: Call) -> None:
     LOCK.notify_all()
+
+
+@patch(models.SQSBackend, "get_queue_attributes")
+def compact_redrive(original: Any, *arguments: Any, **named: Any) -> Any:
+    """SQS writes no spaces, and Terraform would plan a change for ever over moto's."""
+    attributes = original(*arguments, **named)
+    if attributes.get("RedrivePolicy"):
+        attributes["RedrivePolicy"] = json.dumps(json.loads(attributes["RedrivePolicy"]), separators=(",", ":"))
+    return attributes

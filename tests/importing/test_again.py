@@ -1,0 +1,119 @@
+"""Importing into a folder that an import wrote before."""
+
+from pathlib import Path
+
+from tests.importing.account import manifests, ports, text, told
+
+QUEUES = Path("out/default/queue.yaml")
+
+
+def again(undrift, *more, kind="Queue"):
+    return undrift("import", "live", "--kind", kind, "--out", "out", "-o", "json", *more)
+
+
+def edit(old, new, path=QUEUES):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def test_with_nothing_changed_no_byte_changes(undrift, aws):
+    aws.queue("orders", tags={"build": "007", "ratio": "1.50"})
+    again(undrift, "--mode", "enforce")
+    before = text()
+
+    ran = again(undrift)
+
+    assert text() == before
+    assert [one["change"] for one in ran.json["resources"]] == ["unchanged"]
+
+
+def test_a_change_in_aws_changes_one_line_and_edits_and_comments_stay(undrift, aws):
+    url = aws.queue("orders", tags={"team": "shop"})
+    again(undrift)
+    edit("mode: observe", "mode: enforce  # since March")
+    edit("delaySeconds: 0", "delaySeconds: 5")
+    edit("  receiveMessageWaitTimeSeconds: 0\n", "")
+    edit("visibilityTimeout: 30", "# Twice the worker's.\n  visibilityTimeout: 30")
+    edited = QUEUES.read_text()
+    aws.set(url, VisibilityTimeout=60)
+
+    ran = again(undrift)
+
+    assert QUEUES.read_text() == edited.replace("visibilityTimeout: 30", "visibilityTimeout: 60")
+    assert ran.json["notes"] == []
+
+
+def test_where_both_changed_the_edit_wins_and_is_pointed_out(undrift, aws):
+    url = aws.queue("orders")
+    again(undrift)
+    edit("delaySeconds: 0", "delaySeconds: 5")
+    aws.set(url, DelaySeconds=9)
+
+    ran = again(undrift)
+
+    assert manifests()["Queue/orders"].spec["delaySeconds"] == 5
+    assert told(ran, "notes") == {("Queue/orders", "delaySeconds")}
+
+
+def test_a_manifest_that_was_renamed_and_moved_is_still_the_one_and_references_follow_it(undrift, aws):
+    web = aws.group("web", 443)
+    again(undrift, kind="SecurityGroup")
+    moved = Path("out/default/security-group.yaml").rename("out/edge.yaml")
+    edit("  name: web\n", "  name: front\n  namespace: edge\n", moved)
+    aws.open(web, 80)
+    aws.trust(aws.group("app"), 8080, web)
+
+    again(undrift, kind="SecurityGroup")
+
+    assert ports(manifests()["edge/SecurityGroup/front"]) == [80, 443]
+    assert manifests()["SecurityGroup/app"].spec["ingress"][0]["group"] == "${edge/SecurityGroup.front.id}"
+
+
+def test_a_deleted_manifest_stays_deleted_until_its_id_is_asked_for(undrift, aws):
+    aws.queue("orders")
+    again(undrift)
+    QUEUES.unlink()
+
+    again(undrift)
+    assert not QUEUES.exists()
+    again(undrift, "--id", "orders")
+    assert manifests().keys() == {"Queue/orders"}
+
+
+def test_what_has_gone_from_aws_is_removed_unless_it_was_edited_and_a_narrower_import_removes_nothing(undrift, aws):
+    urls = {name: aws.queue(name) for name in "abcd"}
+    again(undrift)
+    edit("adopt: b", "adopt: b\n  onMissing: recreate")
+    for name in "ab":
+        aws.sqs.delete_queue(QueueUrl=urls[name])
+
+    ran = again(undrift, "--id", "c")
+
+    assert ran.json["removed"] == ["default/Queue/a"]
+    assert manifests().keys() == {"Queue/b", "Queue/c", "Queue/d"}
+    assert told(ran, "notes") == {("Queue/b", "")}
+
+
+def test_a_manifest_written_by_hand_is_left_alone_and_its_name_is_not_taken(undrift, aws):
+    aws.queue("orders")
+    aws.queue("mine")
+    Path("out").mkdir()
+    own = "apiVersion: undrift/v1\nkind: Queue\nmetadata: {name: orders}\nspec: {name: mine, delaySeconds: 5}\n"
+    Path("out/own.yaml").write_text(own)
+
+    again(undrift)
+
+    assert Path("out/own.yaml").read_text() == own
+    assert manifests()["Queue/orders-2"].spec["name"] == "orders"
+    assert len(manifests()) == 2
+
+
+def test_a_broken_file_in_the_folder_stops_the_import_before_anything_is_written(undrift, aws):
+    aws.queue("orders")
+    Path("out").mkdir()
+    Path("out/own.yaml").write_text("kind: [")
+
+    ran = again(undrift)
+
+    assert (ran.code, QUEUES.exists()) == (1, False)
+    assert "own.yaml" in ran.err

@@ -1,0 +1,252 @@
+"""`handover`, around a stand-in that changes AWS and the state as the real tool would. tests/tofu runs the real one."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.importing.account import ADMINISTRATOR, READ_ONLY, TRUST, ports
+from tests.importing.states import group, project, queue, resource, rule
+from undrift.importing.handover import process
+from undrift.importing.handover.pausing import LENGTH
+
+APP, ORDERS = "default/SecurityGroup/app", "default/Queue/orders"
+
+
+class Shop:
+    def __init__(self, cli, aws, world, monkeypatch):
+        self.cli, self.aws, self.world, self._patch = cli, aws, world, monkeypatch
+        self.app, self.url = aws.group("app", 443), aws.queue("orders", VisibilityTimeout=60, tags={"team": "shop"})
+        self.state = {"app": group("app", self.app, 443), "https": rule("https", self.app), "orders": self.orders()}
+
+    def orders(self, **more):
+        values = {"visibility_timeout_seconds": 60, "delay_seconds": 0, "tags_all": {"team": "shop"}}
+        return queue("orders", **values | more)
+
+    def save(self, **changed):
+        self.state = {name: one for name, one in (self.state | changed).items() if one}
+        project(*self.state.values())
+
+    def enforce(self, **more):
+        self.save(**more)
+        self.cli("import", "terraform", "infra", "--out", "out", "--mode", "enforce", "--on-missing", "recreate")
+        assert self.cli("apply", "out", "--source", "shop", "--yes", "--wait").code == 0
+
+    def handover(self, work, *more, code=0):
+        def run(command, beat, every):
+            self.beat = beat
+            work()
+            self.world.advance(1)
+            return code
+
+        self._patch.setattr(process, "run", run)
+        return self.cli("handover", "--source", "shop", "--terraform", "infra", *more, "--", sys.executable)
+
+    def stored(self, address):
+        item = self.world.item(address)
+        return item and item.manifest
+
+    def writes(self):
+        entries = self.world.runtime.store.history.newest(0, self.world.clock() + 60)
+        return [one.address for one in entries if one.action in ("repaired", "recreated", "created")]
+
+    def pauses(self):
+        return self.world.runtime.store.guards.read().pauses
+
+
+@pytest.fixture
+def shop(cli, aws, world, monkeypatch):
+    return Shop(cli, aws, world, monkeypatch)
+
+
+def test_what_the_tool_did_is_taken_in_and_what_someone_else_did_meanwhile_is_reverted(shop, aws):
+    old = aws.queue("old")
+    shop.enforce(old=queue("old"))
+
+    def work():
+        aws.open(shop.app, 22)  # by someone else, and absorbed by the refresh
+        aws.open(shop.app, 8443)
+        aws.close(shop.app, 443)
+        aws.set(shop.url, VisibilityTimeout=90)
+        aws.sqs.tag_queue(QueueUrl=shop.url, Tags={"tier": "1", "scanner": "today"})
+        aws.sqs.delete_queue(QueueUrl=old)
+        aws.queue("new")
+        changed = shop.orders(visibility_timeout_seconds=90, tags_all={"team": "shop", "tier": "1"})
+        app, https = group("app", shop.app, 443, 22), rule("https", shop.app, 8443)
+        shop.save(app=app, https=https, orders=changed, old=None, new=queue("new"))
+        aws.set(shop.url, DelaySeconds=9, VisibilityTimeout=1)  # by someone else, afterwards
+
+    ran = shop.handover(work)
+
+    assert ran.code == 0
+    assert "1 added, 2 changed, 1 removed" in ran.err
+    assert "3 of 3 resources in sync" in ran.err
+    assert aws.ports(shop.app) == [8443]
+    assert [aws.attribute(shop.url, name) for name in ("VisibilityTimeout", "DelaySeconds")] == ["90", "0"]
+    assert shop.stored(ORDERS).spec["tags"] == {"team": "shop", "tier": "1"}
+    assert (shop.stored("default/Queue/new").control.mode, shop.stored("default/Queue/old")) == ("enforce", None)
+    assert sorted(shop.writes()) == [ORDERS, APP]
+    assert shop.pauses() == []
+
+
+def test_the_first_handover_takes_in_everything_and_only_observes_it(shop):
+    project()
+    Path("infra/terraform.tfstate").unlink()
+    Path("infra/main.tf").write_text("# Not applied yet.")
+
+    ran = shop.handover(shop.save)
+
+    assert ran.code == 0
+    assert [shop.stored(address).control.mode for address in (APP, ORDERS)] == ["observe", "observe"]
+
+
+def test_a_run_that_changes_nothing_stores_nothing_and_keeps_what_people_chose(shop, aws, world):
+    aws.open(shop.app, 9100, "10.0.0.0/8")
+    aws.queue("unwanted")
+    shop.save(unwanted=queue("unwanted"))
+    shop.cli("import", "live", "--id", shop.app, "--kind", "SecurityGroup", "--out", "out", "--mode", "enforce")
+    shop.cli("apply", "out", "--source", "shop", "--yes", "--wait")
+    shop.cli("pause", APP, "--for", "2h", "--reason", "An incident")
+    head = world.runtime.store.sources.head("shop")
+
+    shop.handover(lambda: None)
+
+    assert world.runtime.store.sources.head("shop") == head
+    assert [pause.reason for pause in shop.pauses()] == ["An incident"]
+
+
+def test_a_replaced_group_keeps_its_address_and_what_names_it_follows(shop, aws, world):
+    db = aws.group("db")
+    aws.trust(db, 5432, shop.app)
+    shop.enforce(db=group("db", db), sql=rule("sql", db, 5432, referenced_security_group_id=shop.app))
+
+    def work():
+        [described] = aws.ec2.describe_security_groups(GroupIds=[db])["SecurityGroups"]
+        aws.ec2.revoke_security_group_ingress(GroupId=db, IpPermissions=described["IpPermissions"])
+        aws.ec2.delete_security_group(GroupId=shop.app)
+        shop.app = aws.group("app", 443)
+        aws.trust(db, 5432, shop.app)
+        sql = rule("sql", db, 5432, referenced_security_group_id=shop.app)
+        shop.save(app=group("app", shop.app), https=rule("https", shop.app), sql=sql)
+
+    ran = shop.handover(work)
+
+    assert "3 of 3 resources in sync" in ran.err
+    assert world.item(APP).status.id == shop.app
+    assert shop.stored("default/SecurityGroup/db").spec["ingress"][0]["group"] == "${SecurityGroup.app.id}"
+    assert shop.writes() == []
+
+
+def test_a_failed_run_takes_in_nothing_and_stays_paused_until_one_succeeds(shop, aws, world):
+    aws.role("api", READ_ONLY)
+    role = resource("aws_iam_role", "api", id="api", assume_role_policy=TRUST, managed_policy_arns=[])
+    shop.enforce(api=role, read=resource("aws_iam_role_policy_attachment", "read", role="api", policy_arn=READ_ONLY))
+
+    def half():
+        aws.set(shop.url, VisibilityTimeout=90)
+        aws.iam.detach_role_policy(RoleName="api", PolicyArn=READ_ONLY)
+        aws.iam.attach_role_policy(RoleName="api", PolicyArn=ADMINISTRATOR)  # by someone else
+        aws.queue("new")
+        shop.save(orders=shop.orders(visibility_timeout_seconds=90), read=None, new=queue("new"))
+
+    failed = shop.handover(half, code=3)
+    world.advance(86_400)
+
+    assert (failed.code, shop.stored(ORDERS).spec["visibilityTimeout"], shop.writes()) == (3, 60, [])
+    assert [pause.stage for pause in shop.pauses()] == ["overdue"]
+
+    assert shop.handover(lambda: None).code == 0
+    assert (shop.stored(ORDERS).spec["visibilityTimeout"], shop.pauses()) == (90, [])
+    assert shop.stored("default/Queue/new")
+    assert aws.iam.list_attached_role_policies(RoleName="api")["AttachedPolicies"] == []
+    assert shop.writes() == ["default/Role/api"]
+
+
+def test_a_long_run_raises_no_alert_and_a_killed_one_ends_in_an_alert_and_no_revert(shop, aws, world):
+    shop.enforce()
+    stages = []
+
+    def work():
+        aws.open(shop.app, 8443)
+        for _ in range(2):
+            world.advance(LENGTH - 60)
+            shop.beat()
+        stages.extend(pause.stage for pause in shop.pauses())
+        raise SystemError  # nothing more of undrift's runs
+
+    with pytest.raises(SystemError):
+        shop.handover(work)
+    with world.cloud.recording() as calls:
+        world.advance(LENGTH + 1)
+    world.sweep()
+
+    assert stages == ["announced"]
+    assert any(call.operation == "Publish" and "only reported" in call.params["Message"] for call in calls)
+    assert aws.ports(shop.app) == [443, 8443]
+
+
+def test_with_a_saved_plan_what_it_does_not_touch_stays_guarded(shop, aws, world):
+    shop.enforce()
+    added = {"actions": ["create"], "before": None, "after": {"security_group_id": shop.app}}
+    same = {"actions": ["no-op"], "before": shop.orders()["instances"][0]["attributes"]}
+    changes = [
+        {"type": "aws_vpc_security_group_ingress_rule", "change": added},
+        {"type": "aws_sqs_queue", "change": same},
+    ]
+    Path("plan.json").write_text(
+        json.dumps({"format_version": "1.2", "planned_values": {}, "resource_changes": changes})
+    )
+    during = []
+
+    def work():
+        aws.open(shop.app, 8443)
+        aws.set(shop.url, DelaySeconds=9)
+        shop.save(alt=rule("alt", shop.app, 8443))
+        world.drain()
+        during.extend(shop.writes())
+
+    shop.handover(work, "--plan", "plan.json")
+
+    assert during == shop.writes() == [ORDERS]
+    assert ports(shop.stored(APP)) == [443, 8443]
+
+
+def test_a_resource_that_only_left_the_state_is_never_deleted(shop, aws):
+    shop.enforce()
+    path = Path("out/default/queue.yaml")
+    path.write_text(path.read_text().replace("adopt: orders", "adopt: orders\n  onRemove: delete"))
+    shop.cli("apply", "out", "--source", "shop", "--yes", "--wait")
+
+    shop.handover(lambda: shop.save(orders=None, app=None, https=None))
+
+    assert (bool(shop.stored(ORDERS)), shop.stored(APP)) == (True, None)
+    assert (aws.attribute(shop.url, "DelaySeconds"), aws.ports(shop.app)) == ("0", [443])
+
+
+def test_a_state_that_cannot_be_read_afterwards_leaves_it_paused(shop):
+    shop.enforce()
+
+    ran = shop.handover(Path("infra/terraform.tfstate").unlink)
+
+    assert (ran.code, bool(shop.stored(APP)), len(shop.pauses())) == (1, True, 1)
+    assert "stays paused" in ran.err
+
+
+def test_wrong_usage_is_refused_before_anything_is_paused_or_run(cli, world):
+    project(hcl="# Empty.")
+    python = ["--", sys.executable, "-c", "open('ran', 'w')"]
+
+    for words, message in (
+        (python, "either --terraform"),
+        (["--terraform", "nowhere", *python], "holds no .tf file"),
+        (["--terraform", "infra", "--plan", "nothing", *python], "There is no plan"),
+        (["--terraform", "infra", "--plan", "infra/terraform.tfstate", *python], "is not a plan"),
+        (["--cloudformation", "shop", "--state", "x", *python], "go with --terraform"),
+        (["--terraform", "infra", "--", "no-such-program"], "There is no program"),
+    ):
+        ran = cli("handover", "--source", "shop", *words)
+        assert (ran.code, message in ran.err) == (1, True)
+
+    assert not Path("ran").exists()
+    assert world.runtime.store.guards.read().pauses == []

@@ -1,0 +1,181 @@
+"""undrift beside the real OpenTofu. Building the estate takes two minutes, so these share one, and run in order."""
+
+import json
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from bench import changes
+from tests.tofu.estate import ADMINISTRATOR, ASSETS, Estate, answer, command, eventually, policy
+from tests.tofu.tofu import APPLY, Tofu, settings
+from undrift.importing.terraform.listing import types
+from undrift.sandbox.loopback import confined
+from undrift.sandbox.sandbox import Sandbox
+
+pytestmark = pytest.mark.tofu
+WRITES = ("repaired", "recreated", "created", "retried", "configured", "deleted")
+
+
+@dataclass
+class Shop:
+    sandbox: Sandbox
+    tofu: Tofu
+    estate: Estate
+    out: Path
+
+    def enforce(self):
+        imported = answer("import", "terraform", self.tofu.folder, "--out", self.out, "--mode", "enforce")
+        command("apply", self.out, "--source", "shop", "--yes", "--wait")
+        return imported
+
+    def planned(self):
+        self.tofu("plan", "-out=saved", "-parallelism=100")
+        plan = json.loads(self.tofu("show", "-json", "saved"))
+        return [one["address"] for one in plan["resource_changes"] if one["change"]["actions"] != ["no-op"]]
+
+    def writes_since(self, moment):
+        entries = self.sandbox.runtime.store.history.newest(moment, time.time() + 60)
+        return [(entry.address, entry.action) for entry in entries if entry.action in WRITES]
+
+
+@pytest.fixture(scope="module")
+def shop(_running_cloud, shared, tmp_path_factory):
+    cloud, folder = _running_cloud, tmp_path_factory.mktemp("shop")
+    cloud.reset()
+    sandbox, faults = Sandbox(cloud), []
+    sandbox.on_fault.append(faults.append)
+    with confined(cloud.url), patch.dict(os.environ, settings(cloud.url)), sandbox.running():
+        tofu = Tofu(shared / "terraform", folder / "estate", cloud.url)
+        tofu(*APPLY)
+        yield Shop(sandbox, tofu, Estate(cloud.session()), folder / "desired")
+    assert not faults
+
+
+def test_drift_that_opentofu_absorbed_into_its_state_is_flagged_and_not_blessed(shop):
+    estate, public = shop.estate, policy(Principal="*", Action="s3:GetObject", Resource=f"arn:aws:s3:::{ASSETS}/*")
+    estate.call("iam", "attach_role_policy", RoleName="shop-worker", PolicyArn=ADMINISTRATOR)
+    estate.call("s3", "put_bucket_policy", Bucket=ASSETS, Policy=public)
+    estate.open_port("shop-app", 22)
+    shop.tofu(*APPLY)
+    assert ADMINISTRATOR in (shop.tofu.folder / "terraform.tfstate").read_text()
+
+    imported = shop.enforce()
+
+    assert len(imported["resources"]) == 26
+    assert {(one["subject"], one["field"]) for one in imported["flagged"]} == {
+        ("default/Role/svc-worker", "managedPolicies"),
+        ("default/Bucket/bucket-assets", "policy"),
+        ("default/SecurityGroup/app", "ingress"),
+    }
+    assert not imported["notes"] + imported["skipped"]
+    assert "not-a-real-secret" not in "".join(path.read_text() for path in shop.out.rglob("*.*"))
+    assert estate.ports("shop-app") == [8080, 9100]
+    assert estate.seen("s3", "get_bucket_policy", "Policy", Bucket=ASSETS) == "NoSuchBucketPolicy"
+    attached = estate.seen(
+        "iam", "list_attached_role_policies", "AttachedPolicies[].PolicyName", RoleName="shop-worker"
+    )
+    assert attached == ["shop-read-assets"]
+
+
+def test_the_plan_shows_nothing_of_undrifts_and_ignored_capacity_is_left_alone(shop):
+    estate, start = shop.estate, time.time()
+    capacity = {"ReadCapacityUnits": 50, "WriteCapacityUnits": 5}
+    estate.call("dynamodb", "update_table", TableName="shop-carts", ProvisionedThroughput=capacity)
+    estate.open_port("shop-web", 22)
+    assert eventually(lambda: estate.ports("shop-web") == [80, 443])
+    command("sweep", "--wait")
+
+    assert shop.planned() == []
+    assert shop.writes_since(start) == [("default/SecurityGroup/web", "repaired")]
+    units = "Table.ProvisionedThroughput.ReadCapacityUnits"
+    assert estate.seen("dynamodb", "describe_table", units, TableName="shop-carts") == 50
+
+
+def test_a_handover_takes_in_a_change_an_addition_and_a_removal_but_not_a_port_opened_meanwhile(shop):
+    tofu, estate, cloud, start = shop.tofu, shop.estate, shop.sandbox.cloud, time.time()
+    tofu.edit("network.tf", "for_each = [80, 443]", "for_each = [80, 443, 8443]")
+    tofu.edit("data.tf", '"aws_ssm_parameter" "flag" {\n  name  = "/shop/prod/checkout"', NEW_PARAMETER)
+    tofu.edit("data.tf", REPOSITORY, "")
+    opened = []
+
+    def open_a_port_before_the_refresh(call):
+        if not opened and "terraform-provider-aws" in call.request.headers.get("User-Agent", ""):
+            opened.append(call)
+            estate.open_port("shop-app", 22)
+
+    cloud.before.append(open_a_port_before_the_refresh)
+    command("handover", "--source", "shop", "--terraform", tofu.folder, "--", *tofu.command(*APPLY))
+    cloud.before.remove(open_a_port_before_the_refresh)
+
+    states = {one["address"]: one["state"] for one in answer("status")["resources"]}
+    assert set(states.values()) == {"InSync"}
+    assert "default/Parameter/banner" in states
+    assert "default/Repository/api" not in states
+    assert estate.ports("shop-web") == [80, 443, 8443]
+    assert estate.ports("shop-app") == [8080, 9100]
+    assert shop.writes_since(start) == [("default/SecurityGroup/app", "repaired")]
+
+
+def test_a_saved_plan_pauses_only_what_it_touches(shop):
+    tofu, estate, store, start = shop.tofu, shop.estate, shop.sandbox.runtime.store, time.time()
+    tofu.edit("network.tf", 'monitoring = "10.98.0.0/24"', 'monitoring = "10.96.0.0/24"')
+    tofu.edit("data.tf", "retention_in_days = 90", "retention_in_days = 30")
+    tofu.edit("data.tf", 'resource "aws_ssm_parameter" "banner"', f'{REPOSITORY}resource "aws_ssm_parameter" "banner"')
+    tofu("plan", "-out=saved", "-parallelism=100")
+
+    command("handover", "--source", "shop", "--terraform", tofu.folder, "--", *tofu.command("apply", "saved"))
+
+    entries = store.history.newest(start, time.time() + 60)
+    paused = {entry.address for entry in entries if entry.action == "paused"} - {"default/Repository/api"}
+    assert paused == {"default/SecurityGroup/app", "default/LogGroup/api"}
+    assert "10.96.0.0/24" in str(estate.group("shop-app"))
+    assert shop.writes_since(start) == []
+    command("status")
+
+
+def test_all_21_changes_are_repaired_after_import_live(shop, tmp_path):
+    command("delete", "--source", "shop", "--yes", "--wait")
+
+    clean, outcomes = changes.measure(shop.sandbox, tmp_path)
+
+    assert clean
+    assert [change.what for change, repaired in outcomes if not repaired] == []
+    assert len(outcomes) == 21
+    assert sum(change.opentofu for change, _ in outcomes) == 13
+    assert sum(change.custodian for change, _ in outcomes) == 15
+
+
+def test_the_table_of_types_agrees_with_the_providers_schema(shop):
+    [provider] = json.loads(shop.tofu("providers", "schema", "-json"))["provider_schemas"].values()
+    wrong = []
+    for name, rows in types().items():
+        block = provider["resource_schemas"][name]["block"]
+        attributes, blocks = block["attributes"], block.get("block_types", {})
+        for row in rows:
+            named = {field for key in ("fields", "keys", "reads") for field in row.row.get(key, ())}
+            for source in row.sources:
+                lacking = source.attributes - attributes.keys() - blocks.keys()
+                computed = {one for one in source.attributes if attributes.get(one, {}).get("computed")}
+                unlisted = computed - set(row.row.get("computed", ())) - {"tags_all", "value", "insecure_value"}
+                if (lacking and source.field in named) or (unlisted and not row.split and name[4:11] != "default"):
+                    wrong.append((name, source.field, lacking, unlisted))
+    assert wrong == []
+
+
+NEW_PARAMETER = """"aws_ssm_parameter" "banner" {
+  name  = "/shop/prod/banner"
+  type  = "String"
+  value = "sale"
+}
+resource "aws_ssm_parameter" "flag" {
+  name  = "/shop/prod/checkout\""""
+REPOSITORY = """resource "aws_ecr_repository" "api" {
+  name                 = "shop/api"
+  image_tag_mutability = "IMMUTABLE"
+  image_scanning_configuration { scan_on_push = true }
+}
+"""

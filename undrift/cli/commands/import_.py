@@ -1,0 +1,185 @@
+"""`undrift import`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from botocore.exceptions import ClientError
+from typer import Argument, Option, Typer
+
+from undrift.aws.clients import Clients
+from undrift.cli import adopting, connection, findings, output
+from undrift.cli.options import Format, Output
+from undrift.errors import UndriftError
+from undrift.importing.discovery import kinds_named, live_inventory
+from undrift.importing.importer import Result, import_into
+from undrift.importing.inventory import Inventory, Note
+from undrift.manifests import files
+from undrift.manifests.faults import Fault, InvalidManifests, Unreadable
+from undrift.manifests.reading import Reader, Source
+from undrift.manifests.settings import Settings
+
+command = Typer(help="Write manifests for what exists. It only reads AWS, and needs no deployment.")
+
+Out = Annotated[Path, Option("--out", metavar="DIR", help="Importing into it again keeps your edits.")]
+Kinds = Annotated[list[str] | None, Option("--kind", metavar="KIND", help="Only this kind. Default: all.")]
+Mode = Annotated[adopting.Mode | None, Option("--mode", help="Default: observe, or what it was last time.")]
+OnMissing = Annotated[adopting.OnMissing | None, Option("--on-missing", help="Default: report.")]
+Namespace = Annotated[str, Option("--namespace", metavar="NAME", help="For new manifests.")]
+
+
+@command.command()
+def live(
+    out: Out,
+    kinds: Kinds = None,
+    tags: Annotated[list[str] | None, Option("--tag", metavar="KEY[=VALUE]", help="Only those with this tag.")] = None,
+    ids: Annotated[list[str] | None, Option("--id", metavar="ID", help="Only this id, name or ARN.")] = None,
+    mode: Mode = None,
+    on_missing: OnMissing = None,
+    namespace: Namespace = "default",
+    format: Output = Format.TEXT,
+) -> int:
+    """What is in this account and region."""
+    wanted = {key: value if equals else None for key, equals, value in (tag.partition("=") for tag in tags or ())}
+    if "" in wanted:
+        raise UndriftError("--tag takes KEY or KEY=VALUE.")
+
+    def listing(clients: Clients) -> Inventory:
+        return live_inventory(clients, kinds_named(kinds or ()), wanted, ids or ())
+
+    return _run(listing, out, kinds, mode, on_missing, namespace, format)
+
+
+@command.command()
+def terraform(
+    what: Annotated[
+        str, Argument(help="A folder, a state file, s3://BUCKET/KEY, `show -json` output, or - to read it.")
+    ],
+    out: Out,
+    state: Annotated[str | None, Option(metavar="FILE", help="With a folder: its state, if kept elsewhere.")] = None,
+    kinds: Kinds = None,
+    mode: Mode = None,
+    on_missing: OnMissing = None,
+    namespace: Namespace = "default",
+    format: Output = Format.TEXT,
+) -> int:
+    """What Terraform or OpenTofu manages. Give the folder where you can: it shows what was declared."""
+    from undrift.importing.terraform.listing import terraform_inventory
+
+    return _run(lambda aws: terraform_inventory(aws, what, state), out, kinds, mode, on_missing, namespace, format)
+
+
+@command.command()
+def cloudformation(
+    stacks: Annotated[list[str], Argument(metavar="STACK...", help="Names or ARNs.")],
+    out: Out,
+    kinds: Kinds = None,
+    mode: Mode = None,
+    on_missing: OnMissing = None,
+    namespace: Namespace = "default",
+    format: Output = Format.TEXT,
+) -> int:
+    """What these stacks and their nested stacks manage. It serves the CDK too."""
+    from undrift.importing.cloudformation.stacks import stack_inventory
+
+    return _run(lambda aws: stack_inventory(aws, stacks), out, kinds, mode, on_missing, namespace, format)
+
+
+@command.command()
+def crossplane(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="YAML files or folders, or - to read it.")],
+    out: Out,
+    kinds: Kinds = None,
+    mode: Mode = None,
+    on_missing: OnMissing = None,
+    namespace: Namespace = "default",
+    format: Output = Format.TEXT,
+) -> int:
+    """What these managed resources, or the output of `kubectl get managed -o yaml`, stand for."""
+    from undrift.importing.crossplane import crossplane_inventory
+
+    return _run(
+        lambda aws: crossplane_inventory(aws, _documents(paths)), out, kinds, mode, on_missing, namespace, format
+    )
+
+
+def _documents(paths: list[Path]) -> list[Any]:
+    faults: list[Fault] = []
+    sources = [Source("standard input", sys.stdin.read())] if Path("-") in paths else []
+    for path in files.find([path for path in paths if path != Path("-")], faults):
+        try:
+            sources.append(Source(str(path), files.read(path).text))
+        except Unreadable as error:
+            faults.append(Fault(str(path), 0, "", error.message))
+    reader = Reader(faults)
+    documents = [document.data for source in sources for document in reader.documents(source)]
+    if faults:
+        raise InvalidManifests(faults)
+    return documents
+
+
+def _run(
+    listing: Callable[[Clients], Inventory],
+    out: Path,
+    kinds: list[str] | None,
+    mode: adopting.Mode | None,
+    on_missing: adopting.OnMissing | None,
+    namespace: str,
+    format: Format,
+) -> int:
+    control, wanted = adopting.control(mode, on_missing, namespace), kinds_named(kinds or ())
+    clients = connection.aws()
+    with output.progress("Reading AWS"):
+        inventory = listing(clients)
+        inventory.resources = [listed for listed in inventory.resources if listed.kind in wanted]
+        settings, enforced = _deployed(clients)
+        result = import_into(clients, settings, inventory, out, namespace=namespace, control=control)
+    if lacking := sorted({draft.listed.kind for _, draft, _ in result.resources} - set(enforced or wanted)):
+        reason = f"This deployment does not enforce {', '.join(lacking)}. Add them to its kinds before you apply."
+        result.findings.notes.append(Note("", reason))
+    if format is Format.JSON:
+        output.emit(_as_json(result))
+    else:
+        findings.show(result.findings)
+        _summarise(result, out)
+    return 1 if result.findings.failed else 0
+
+
+def _deployed(clients: Clients) -> tuple[Settings, frozenset[str] | None]:
+    """If there is a deployment, it knows which roles are trusted, and so may not be managed."""
+    try:
+        runtime = connection.connect(clients)
+        return runtime.store.sources.settings()[0], runtime.kinds
+    except (connection.NoDeployment, ClientError):
+        return Settings(), None
+
+
+def _as_json(result: Result) -> dict[str, Any]:
+    resources = [
+        {"address": address, "kind": draft.listed.kind, "id": draft.live.id, "origin": draft.listed.origin}
+        | {"account": draft.listed.place.account, "region": draft.listed.place.region, "change": change}
+        for address, draft, change in result.resources
+    ]
+    return {"resources": resources, "removed": result.removed, **findings.as_json(result.findings)}
+
+
+def _summarise(result: Result, out: Path) -> None:
+    changes = Counter(change for _, _, change in result.resources) + Counter(removed=len(result.removed))
+    if not changes:
+        output.say("There was nothing to import.")
+        return
+    if changes.keys() != {"added"}:
+        for address, change in [
+            *((a, change) for a, _, change in result.resources),
+            *((a, "removed") for a in result.removed),
+        ]:
+            if change != "unchanged":
+                output.say((f"{change:<8}", "dim"), address)
+    kinds = Counter(draft.listed.kind for _, draft, _ in result.resources)
+    output.say(", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items())))
+    summary = ", ".join(f"{count:,} {change}" for change, count in sorted(changes.items()))
+    output.say(f"Imported {output.count(len(result.resources), 'resource')} into {out}: {summary}.")
+    if changes.keys() != {"unchanged"}:
+        output.say(f"Read them, then run `undrift check {out}` and `undrift apply {out}`.")

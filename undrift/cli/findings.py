@@ -1,0 +1,48 @@
+"""Shows what an import or a handover skipped, flagged and could not tell."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from undrift.cli import output
+from undrift.importing.inventory import Findings, Note
+
+_NAMED = 4  # of those that share a reason; JSON has them all
+
+
+def as_json(findings: Findings) -> dict[str, Any]:
+    groups = {name: getattr(findings, name) for name in ("flagged", "skipped", "notes", "failed")}
+    listed = {name: [note._asdict() for note in notes] for name, notes in groups.items()}
+    return listed | {"unsupported": dict(sorted(findings.unsupported.items()))}
+
+
+def show(findings: Findings, *, aside: bool = False) -> None:
+    def section(title: str, style: str, lines: Collection[str]) -> None:
+        if lines:
+            output.say((title, style), aside=aside)
+            for line in lines:
+                output.say("  ", line, aside=aside)
+            output.say(aside=aside)
+
+    counts = [f"{type}: {count:,}" for type, count in sorted(findings.unsupported.items())]
+    section("Types that undrift has no kind for", "bold", counts)
+    section("Skipped", "bold", _grouped(findings.skipped))
+    section("Notes", "bold", _grouped(findings.notes))
+    section(
+        "Flagged as possible drift", "bold yellow", [_line(note.subject, note) for note in sorted(findings.flagged)]
+    )
+    section("Failed", "bold red", _grouped(findings.failed))
+
+
+def _grouped(notes: Collection[Note]) -> list[str]:
+    subjects: dict[Note, list[str]] = defaultdict(list)
+    for note in sorted(notes):
+        subjects[note._replace(subject="")].append(note.subject)
+    return [
+        _line(", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""), note)
+        for note, names in subjects.items()
+    ]
+
+
+def _line(subject: str, note: Note) -> str:
+    return ": ".join(filter(None, [subject, note.field, note.reason]))

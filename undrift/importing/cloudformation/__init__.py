@@ -1,0 +1,1 @@
+"""CloudFormation, and so the CDK: a stack says which resources, and its template what was declared."""

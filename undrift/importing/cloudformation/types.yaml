@@ -1,0 +1,163 @@
+# CloudFormation's resource types. ../declarations.py explains the keys; `Ref` is the physical id.
+
+# --- Network
+AWS::EC2::SecurityGroup:
+  kind: SecurityGroup
+  fields:
+    ingress: >-
+      rules(SecurityGroupIngress[].{protocol: IpProtocol, from: FromPort, to: ToPort, cidrs: CidrIp, cidrs6: CidrIpv6,
+      lists: SourcePrefixListId, groups: SourceSecurityGroupId || SourceSecurityGroupName,
+      owner: SourceSecurityGroupOwnerId, description: Description})
+    egress: >-
+      rules(SecurityGroupEgress[].{protocol: IpProtocol, from: FromPort, to: ToPort, cidrs: CidrIp, cidrs6: CidrIpv6,
+      lists: DestinationPrefixListId, groups: DestinationSecurityGroupId, description: Description})
+    tags: &tags texts(Tags)
+AWS::EC2::SecurityGroupIngress:
+  of: SecurityGroup
+  id: GroupId || GroupName
+  fields:
+    ingress: >-
+      rules([{protocol: IpProtocol, from: FromPort, to: ToPort, cidrs: CidrIp, cidrs6: CidrIpv6,
+      lists: SourcePrefixListId, groups: SourceSecurityGroupId || SourceSecurityGroupName,
+      owner: SourceSecurityGroupOwnerId, description: Description}])
+AWS::EC2::SecurityGroupEgress:
+  of: SecurityGroup
+  id: GroupId
+  fields:
+    egress: >-
+      rules([{protocol: IpProtocol, from: FromPort, to: ToPort, cidrs: CidrIp, cidrs6: CidrIpv6,
+      lists: DestinationPrefixListId, groups: DestinationSecurityGroupId, description: Description}])
+AWS::EC2::VPC: {kind: Vpc, fields: {tags: *tags}}
+AWS::EC2::VPCCidrBlock:
+  of: Vpc
+  id: VpcId
+  reads: {secondaryCidrBlocks: [CidrBlock], amazonProvidedIpv6CidrBlock: [AmazonProvidedIpv6CidrBlock]}
+AWS::EC2::VPCDHCPOptionsAssociation: {of: Vpc, id: VpcId, fields: {dhcpOptionsId: DhcpOptionsId}}
+AWS::EC2::Subnet:
+  kind: Subnet
+  fields: {privateDnsHostnameTypeOnLaunch: PrivateDnsNameOptionsOnLaunch.HostnameType, tags: *tags}
+AWS::EC2::SubnetCidrBlock: {of: Subnet, id: SubnetId, fields: {ipv6CidrBlock: Ipv6CidrBlock}}
+AWS::EC2::InternetGateway: {kind: InternetGateway, fields: {tags: *tags}}
+AWS::EC2::VPCGatewayAttachment: {of: InternetGateway, id: InternetGatewayId, fields: {vpcId: VpcId}}
+AWS::EC2::RouteTable: {kind: RouteTable, fields: {tags: *tags}}
+AWS::EC2::Route:
+  of: RouteTable
+  id: RouteTableId
+  # A route to an instance is shown with its interface, so only its destination tells it.
+  keys:
+    routes: >-
+      [[DestinationCidrBlock, DestinationIpv6CidrBlock, DestinationPrefixListId, GatewayId, NatGatewayId,
+      TransitGatewayId, VpcPeeringConnectionId, VpcEndpointId, EgressOnlyInternetGatewayId, NetworkInterfaceId,
+      CarrierGatewayId, LocalGatewayId, CoreNetworkArn]]
+AWS::EC2::SubnetRouteTableAssociation: {of: RouteTable, id: RouteTableId, fields: {subnetIds: "[SubnetId]"}}
+AWS::EC2::VPNGatewayRoutePropagation: {of: RouteTable, id: RouteTableIds, fields: {propagatingVgws: "[VpnGatewayId]"}}
+AWS::EC2::Instance:
+  kind: Instance
+  fields: {tags: *tags}
+  reads: {securityGroupIds: [SecurityGroupIds, SecurityGroups, NetworkInterfaces], metadataOptions: [MetadataOptions]}
+AWS::Route53::RecordSet:
+  kind: RecordSet
+  id: "when(HostedZoneId, join('/', compact([HostedZoneId, Name, Type, SetIdentifier])))"
+  reads: {name: [Name], ttl: [TTL], resourceRecords: [ResourceRecords], aliasTarget: [AliasTarget]}
+
+# --- Identity
+AWS::IAM::Role:
+  kind: Role
+  fields:
+    trustPolicy: document(AssumeRolePolicyDocument)
+    managedPolicies: ManagedPolicyArns
+    inlinePolicies: &policies "pairs(Policies[].[PolicyName, document(PolicyDocument)])"
+    tags: *tags
+AWS::IAM::User: {kind: User, fields: {managedPolicies: ManagedPolicyArns, inlinePolicies: *policies, tags: *tags}}
+AWS::IAM::Policy:
+  - {of: Role, id: Roles, fields: &inline {inlinePolicies: "pairs([[PolicyName, document(PolicyDocument)]])"}}
+  - {of: User, id: Users, fields: *inline}
+AWS::IAM::RolePolicy: {of: Role, id: RoleName, fields: *inline}
+AWS::IAM::UserPolicy: {of: User, id: UserName, fields: *inline}
+AWS::IAM::UserToGroupAddition: {of: User, id: Users, fields: {groups: "[GroupName]"}}
+AWS::IAM::ManagedPolicy:
+  - {kind: ManagedPolicy}
+  - {of: Role, id: Roles, fields: {managedPolicies: "[Ref]"}}
+  - {of: User, id: Users, fields: {managedPolicies: "[Ref]"}}
+
+# --- Storage
+AWS::S3::Bucket:
+  kind: Bucket
+  fields:
+    versioning: "VersioningConfiguration.Status == 'Enabled'"
+    objectOwnership: "OwnershipControls.Rules[0].ObjectOwnership"
+    blockPublicAccess: >-
+      PublicAccessBlockConfiguration.{blockPublicAcls: BlockPublicAcls || `false`,
+      blockPublicPolicy: BlockPublicPolicy || `false`, ignorePublicAcls: IgnorePublicAcls || `false`,
+      restrictPublicBuckets: RestrictPublicBuckets || `false`}
+    tags: *tags
+  keys:
+    grants: "when(AccessControl != 'Private', ['*']) || `[]`"
+    lifecycleRules: "LifecycleConfiguration.Rules[].[Id || '*'][]"
+    corsRules: "when(CorsConfiguration, ['*']) || `[]`"
+  reads: {encryption: [BucketEncryption], logging: [LoggingConfiguration]}
+AWS::S3::BucketPolicy: {of: Bucket, id: Bucket, fields: &policy {policy: document(PolicyDocument)}}
+AWS::ECR::Repository:
+  kind: Repository
+  fields:
+    policy: document(RepositoryPolicyText)
+    lifecyclePolicy: document(LifecyclePolicy.LifecyclePolicyText)
+    tags: *tags
+
+# --- Data
+AWS::RDS::DBInstance:
+  kind: DBInstance
+  fields: {vpcSecurityGroupIds: VPCSecurityGroups, caCertificateIdentifier: CACertificateIdentifier, tags: *tags}
+AWS::RDS::DBSubnetGroup: {kind: DBSubnetGroup, fields: {description: DBSubnetGroupDescription, tags: *tags}}
+AWS::RDS::DBParameterGroup: {kind: DBParameterGroup, fields: {parameters: texts(Parameters), tags: *tags}}
+AWS::DynamoDB::Table:
+  kind: Table
+  fields:
+    pointInTimeRecoveryEnabled: PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled
+    policy: document(ResourcePolicy.PolicyDocument)
+    tags: *tags
+  reads:
+    kmsMasterKeyId: [SSESpecification]
+    attributeDefinitions: [AttributeDefinitions]
+    localSecondaryIndexes: [LocalSecondaryIndexes]
+    globalSecondaryIndexes: [GlobalSecondaryIndexes]
+    streamSpecification: [StreamSpecification]
+AWS::ElastiCache::CacheCluster: {kind: CacheCluster, fields: {securityGroupIds: VpcSecurityGroupIds, tags: *tags}}
+
+# --- Messaging
+AWS::SQS::Queue: {kind: Queue, fields: {tags: *tags}}
+AWS::SQS::QueuePolicy: {of: Queue, id: Queues, fields: *policy}
+AWS::SQS::QueueInlinePolicy: {of: Queue, id: Queue, fields: *policy}
+AWS::SNS::Topic: {kind: Topic, fields: {tags: *tags}, keys: {subscriptions: "Subscription[].[Protocol, Endpoint]"}}
+AWS::SNS::TopicPolicy: {of: Topic, id: Topics, fields: *policy}
+AWS::SNS::TopicInlinePolicy: {of: Topic, id: TopicArn, fields: *policy}
+AWS::SNS::Subscription:
+  of: Topic
+  id: TopicArn
+  keys: {subscriptions: "[[Protocol, when(!starts_with(Protocol, 'http') || !contains(Endpoint, '@'), Endpoint)]]"}
+AWS::Events::Rule: {kind: EventRule, fields: {tags: *tags}, keys: {targets: "Targets[].[Id, Arn]"}}
+
+# --- Secrets
+AWS::KMS::Key: {kind: Key, fields: {policy: document(KeyPolicy), tags: *tags}}
+AWS::KMS::Alias: {of: Key, id: TargetKeyId, fields: {aliases: "[AliasName]"}}
+AWS::SecretsManager::Secret: {kind: Secret, fields: {tags: *tags}}
+AWS::SecretsManager::ResourcePolicy: {of: Secret, id: SecretId, fields: {policy: document(ResourcePolicy)}}
+AWS::SSM::Parameter: {kind: Parameter, fields: {tags: *tags}}
+
+# --- Compute and audit
+AWS::Lambda::Function: {kind: Function, fields: {tags: *tags}, reads: {environment: [Environment]}}
+AWS::Lambda::Permission: {of: Function, id: FunctionName, keys: {policy: "[Ref, [Principal, SourceArn]]"}}
+AWS::Lambda::Url: {of: Function, id: "when(!Qualifier, TargetFunctionArn)", keys: {url: "['*']"}}
+AWS::EKS::Cluster:
+  kind: EksCluster
+  fields: {tags: *tags}
+  reads: {resourcesVpcConfig: [ResourcesVpcConfig], logging: [Logging]}
+AWS::Logs::LogGroup: {kind: LogGroup, fields: {tags: *tags}}
+AWS::Logs::SubscriptionFilter:
+  of: LogGroup
+  id: LogGroupName
+  reads: {subscriptionFilters: [FilterName, DestinationArn, FilterPattern, RoleArn, Distribution]}
+AWS::CloudTrail::Trail:
+  kind: Trail
+  fields: {kmsKeyId: KMSKeyId, tags: *tags}
+  reads: {eventSelectors: [EventSelectors], advancedEventSelectors: [AdvancedEventSelectors]}

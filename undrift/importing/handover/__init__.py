@@ -1,0 +1,1 @@
+"""Wraps another tool's run, and takes in what it changed."""

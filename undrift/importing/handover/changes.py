@@ -1,0 +1,108 @@
+"""Decides, field by field, what a run of the other tool changed on one resource, and what someone else did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from undrift.importing.accounting import OWNED, counted, field_digest, stated
+from undrift.importing.capture import declarable
+from undrift.importing.drafting import Draft
+from undrift.importing.inventory import Listed
+from undrift.kinds.core import ACCESS, FIXED, INITIAL, KEYED, Resource
+
+# Fields that AWS moves by itself when one of the others changes.
+_FOLLOWS = {
+    "sqsManagedSseEnabled": ("kmsMasterKeyId",),
+    "kmsDataKeyReusePeriodSeconds": ("kmsMasterKeyId",),
+    "iops": ("storageType", "allocatedStorage"),
+    "storageThroughput": ("storageType", "allocatedStorage"),
+    "storageType": ("iops",),
+    "dbParameterGroupName": ("engineVersion",),
+    "cacheParameterGroupName": ("engineVersion",),
+    "provisionedThroughput": ("billingMode",),
+    "globalSecondaryIndexes": ("billingMode",),
+    "rotationPeriodInDays": ("enableKeyRotation",),
+    "eventSelectors": ("advancedEventSelectors",),
+    "advancedEventSelectors": ("eventSelectors",),
+    "tier": ("value",),
+}
+# A change to these may wait for the maintenance window, and Terraform's state shows the old value until then.
+_DEFERRED = (
+    *("engineVersion", "dbInstanceClass", "allocatedStorage", "storageType", "iops", "storageThroughput", "multiAZ"),
+    *("backupRetentionPeriod", "caCertificateIdentifier", "enableIAMDatabaseAuthentication"),
+    *("cacheNodeType", "numCacheNodes"),
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One resource across one run."""
+
+    draft: Draft
+    before: Listed | None
+    stored: Resource
+    unfinished: bool  # an earlier run stopped, so `before` may already hold the tool's work
+
+    def taken(self) -> dict[str, Any]:
+        """The new value of each managed field that has one. None: it can no longer be managed."""
+        model, ignored = type(self.stored), self.draft.ignore
+        fields = [f for f in model.attributes() if f == "tags" or self.stored.get(f) is not None]
+        values = {f: self._value(f) for f in fields if f not in ignored and f not in model.fields_with(INITIAL)}
+        return {field: value for field, value in values.items() if value != self.stored.get(field)}
+
+    def _changed(self, field: str) -> bool:
+        listed = self.draft.listed
+        if not self.before or self.unfinished:
+            return bool(counted(listed, field)) or field not in self.stored.fields_with(ACCESS)
+        return any(field_digest(self.before, f) != field_digest(listed, f) for f in (field, *_FOLLOWS.get(field, ())))
+
+    def _value(self, field: str) -> Any:
+        account, listed = self.draft.account, self.draft.listed
+        stored, live, tools = self.stored.get(field), self.draft.live.spec.get(field), account.expected.get(field)
+        changed, declared = self._changed(field), bool(counted(listed, field))
+        if field == "tags":
+            return self._tags(stored or {}, live or {}, tools) or None
+        if live is None or field in self.stored.fields_with(KEYED) - self.draft.spec.keys():
+            return None if changed else stored
+        if field in self.stored.fields_with(FIXED):
+            return live if field != "name" and not account.agrees(field, stored) else stored
+        if field in OWNED.get(listed.kind, ()) and isinstance(live, frozenset | dict):
+            return self._members(field, stored, live) if changed or tools is not None else stored
+        if account.agrees(field, account.spelled(field, stored)):
+            # AWS may not show the tool's write yet.
+            return tools if changed and declared and tools is not None and not account.agrees(field, tools) else stored
+        if tools is None:
+            accounted = account.values.get(field)
+            return (live if accounted is None else accounted) if changed else stored
+        if account.agrees(field, tools):
+            return live if declared or changed or self.unfinished else stored
+        if field in _DEFERRED and ((written := account.configured(field)) is None or account.agrees(field, written)):
+            return live
+        return tools if changed else stored
+
+    def _members(self, field: str, stored: Any, live: Any) -> Any:
+        """What the tool declares, and what was desired besides and is still there."""
+        account = self.draft.account
+        now = next(one for one in (account.expected.get(field), account.values.get(field), live) if one is not None)
+        earlier = (self.before and account.spelled(field, stated(self.before, field, account.model))) or ()
+        stored = account.spelled(field, stored)
+        if isinstance(live, dict):
+            return {key: v for key, v in stored.items() if live.get(key) == v and key not in earlier} | now
+        kept = now | ((stored & live) - frozenset(earlier))
+        return self.stored.get(field) if kept == stored else kept
+
+    def _tags(self, stored: Mapping[str, str], live: Mapping[str, str], tools: Any) -> Mapping[str, str]:
+        if tools is None:
+            return {key: live[key] for key in stored if key in live} if self._changed("tags") else stored
+        statements = counted(self.before, "tags") if self.before else []
+        earlier = {key: v for one in statements if isinstance(one.value, Mapping) for key, v in one.value.items()}
+        dropped = {
+            key for key in stored.keys() - tools.keys() if key in earlier or (self.unfinished and key not in live)
+        }
+        tags = {key: value for key, value in stored.items() if key not in dropped}
+        for key, value in tools.items():
+            new = self.unfinished or earlier.get(key) != value
+            shown = live.get(key) == value or (new and key in stored)
+            if shown and (new or key in stored) and declarable(key) and f"tags.{key}" not in self.draft.ignore:
+                tags[key] = value
+        return tags

@@ -1,0 +1,92 @@
+"""A handover's pause. It is renewed while the run lasts; left alone, it ends in an alert and never in a revert."""
+
+import logging
+from collections.abc import Callable, Collection
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from undrift.engine.people import MAX_NAMED
+from undrift.engine.runtime import Runtime
+from undrift.manifests.selectors import Selection
+from undrift.store.guards import Pause
+from undrift.store.history import new_id
+from undrift.store.table import Busy, batches
+
+LENGTH, BEAT = 300, 60  # seconds
+_ATTEMPTS = 5
+
+log = logging.getLogger("undrift")
+
+
+class Hold:
+    def __init__(self, runtime: Runtime, source: str) -> None:
+        self._runtime, self._source, self._prefix = runtime, source, f"handover.{source}."
+        self._own: list[Pause] = []
+        pauses = runtime.store.guards.read().pauses
+        # Of runs that failed or were killed, or that are still going on.
+        self._earlier = [one for one in pauses if one.id.startswith(self._prefix) and not one.ended_by]
+
+    @property
+    def unfinished(self) -> set[str]:
+        """What earlier runs left paused."""
+        return {address for one in self._earlier for address in one.selection.patterns}
+
+    def cover(self, addresses: Collection[str]) -> None:
+        runtime, by = self._runtime, self._runtime.caller("handover")
+        covered = {address for one in self._own for address in one.selection.patterns}
+        # With nothing to pause it still leaves a mark, from which the next run knows if this one did not finish.
+        wanted = sorted(set(addresses) - covered) or ([] if self._own else [f"source/{self._source}"])
+        for batch in batches(wanted, MAX_NAMED):
+            reason = f"A handover to source {self._source} has begun. One that succeeds ends this pause."
+            pause = Pause(
+                id=self._prefix + new_id(),
+                selection=Selection(tuple(batch)),
+                reason=reason,
+                by=by,
+                until=by.time + LENGTH,
+                then="report",
+            )
+            runtime.store.table.write(runtime.store.guards.saving(pause, by.time))
+            runtime.lanes.hurry([pause.key])
+            self._own.append(pause)
+
+    def renew(self) -> None:
+        """A failure must not stop the other tool half way, and costs only an early alert."""
+        try:
+            for pause in self._own:
+                self._change(pause, lambda now, stage: {"until": now + LENGTH, "stage": _renewed(stage)})
+        except (BotoCoreError, ClientError, Busy) as error:
+            log.warning("The pause could not be renewed, and still holds: %s", error)
+
+    def abandon(self) -> None:
+        """Brings the alert forward."""
+        for pause in self._own:
+            self._change(pause, lambda now, _: {"until": now})
+        self._runtime.lanes.hurry(pause.key for pause in self._own)
+
+    def end(self, *, earlier: bool = True) -> None:
+        """Unlike `resume`, this leaves people's own pauses and holds as they are."""
+        guards, by = self._runtime.store.guards, self._runtime.caller("handover")
+        stale = [
+            one for one in self._earlier if earlier and (now := guards.pause_at(one.key)) and now.until <= one.until
+        ]
+        for pause in (*self._own, *stale):
+            self._change(pause, lambda *_: {"ended_by": by})
+        self._runtime.lanes.hurry(pause.key for pause in (*self._own, *stale))
+
+    def _change(self, pause: Pause, changes: Callable[[float, str], dict[str, Any]]) -> None:
+        store = self._runtime.store
+        for _ in range(_ATTEMPTS):  # the tick may be advancing it
+            current, now = store.guards.pause_at(pause.key), self._runtime.clock()
+            if not current or current.ended_by:
+                return
+            changed = current.model_copy(update=changes(now, current.stage))
+            due = changed.until if changed.stage != "new" and not changed.ended_by else now
+            if store.table.attempt(store.guards.saving(changed, due)):
+                return
+        raise Busy("The handover's pause kept changing. `undrift status` shows whether it holds.")
+
+
+def _renewed(stage: str) -> str:
+    return "announced" if stage == "overdue" else stage

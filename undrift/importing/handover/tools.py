@@ -1,0 +1,72 @@
+"""The tools that a handover can wrap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from undrift.aws.clients import Clients
+from undrift.errors import UndriftError
+from undrift.importing.cloudformation.stacks import stack_inventory
+from undrift.importing.inventory import Inventory
+from undrift.importing.terraform import backends
+from undrift.importing.terraform.listing import check_folder, inventory_of
+from undrift.importing.terraform.plans import Touched, plan_in, program_in, touched_by
+from undrift.importing.terraform.state import State, read
+from undrift.store.resources import Item
+
+
+@dataclass(frozen=True)
+class Terraform:
+    clients: Clients
+    folder: Path
+    state_at: str | None
+    program: str | None
+    touched: Touched | None
+
+    def inventory(self, *, first: bool = False) -> Inventory:
+        """Before the run there may be no state yet. After it, that would mean that the folder is the wrong one."""
+        try:
+            if self.state_at:
+                state = read(backends.fetch(self.clients, self.state_at), self.state_at)
+            else:
+                state = read(*backends.state_of(self.clients, self.folder, self.program))
+        except backends.NoState:
+            if not first:
+                raise
+            state = State()
+        return inventory_of(state, self.folder, self.clients.deployment.place)
+
+    def touches(self, item: Item) -> bool:
+        return not self.touched or not item.status.id or self.touched.covers(item.manifest.kind, item.status.outputs)
+
+
+@dataclass(frozen=True)
+class CloudFormation:
+    clients: Clients
+    stacks: Sequence[str]
+
+    def inventory(self, *, first: bool = False) -> Inventory:
+        """A run may create a stack, or destroy it."""
+        return stack_inventory(self.clients, self.stacks, may_lack=True)
+
+    def touches(self, item: Item) -> bool:
+        return True
+
+
+def tool_of(
+    clients: Clients,
+    command: Sequence[str],
+    folder: Path | None,
+    stacks: Sequence[str],
+    plan: Path | None,
+    state_at: str | None,
+) -> Terraform | CloudFormation:
+    if bool(folder) == bool(stacks):
+        raise UndriftError("Say what the command deploys: either --terraform DIR, or --cloudformation STACK.")
+    if not folder:
+        if plan or state_at:
+            raise UndriftError("--plan and --state go with --terraform.")
+        return CloudFormation(clients, stacks)
+    check_folder(folder)
+    program, plan = program_in(command), plan or plan_in(command)
+    return Terraform(clients, folder, state_at, program, touched_by(plan, folder, program) if plan else None)

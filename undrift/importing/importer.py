@@ -1,0 +1,149 @@
+"""One import, from an inventory to the files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from undrift.aws.clients import Clients
+from undrift.importing.drafting import Draft, addresses, drafts, linker_of, manifest_of, missing, relabelled
+from undrift.importing.folder import Folder, Imported, Written, as_read
+from undrift.importing.inventory import Findings, Identity, Inventory, Listed, Note
+from undrift.importing.merging import digests, merged
+from undrift.kinds import NAMES
+from undrift.manifests.model import Manifest
+from undrift.manifests.references import referenced
+from undrift.manifests.settings import Settings
+from undrift.manifests.splicing import same
+from undrift.place import Place
+
+
+@dataclass
+class Result:
+    findings: Findings
+    resources: list[tuple[str, Draft, str]] = field(default_factory=list)  # address, and added, updated or unchanged
+    removed: list[str] = field(default_factory=list)
+
+
+def import_into(
+    clients: Clients,
+    settings: Settings,
+    inventory: Inventory,
+    out: Path,
+    *,
+    namespace: str = "default",
+    control: Mapping[str, str] | None = None,
+) -> Result:
+    """Reads AWS and writes only files. `control` holds `mode` and `onMissing`, where they were asked for."""
+    home, findings = clients.deployment.place, inventory.findings
+    folder, result = Folder(out, home), Result(findings)
+    records = folder.record.resources
+    found = drafts(clients, settings, inventory)
+    written = {draft.identity: one for draft in found if (one := _written(folder, draft))}
+    gone = _gone(clients, folder, inventory, found)
+    for draft in found:
+        # A tool that replaces a resource gives it a new id, and what refers to it should follow.
+        old = next(
+            (key for key in gone if key.kind == draft.listed.kind and _replaces(draft, records[_key(key)])), None
+        )
+        if old and draft.identity not in written:
+            written[draft.identity], records[_key(draft.identity)] = gone.pop(old), records.pop(_key(old))
+    for draft in [one for one in found if one.identity not in written and _key(one.identity) in records]:
+        findings.skipped.append(Note(str(draft.listed), "its manifest was deleted; `import live --id` brings it back"))
+        found.remove(draft)
+
+    given = {identity: one.address for identity, one in written.items()}
+    assigned = addresses(found, namespace, given, {one.address for one in folder.written}, home)
+    linker, added = linker_of(found, assigned), []
+    documents = {one.address: one.document.data for one in folder.written}
+    for draft in sorted(found, key=lambda draft: assigned[draft.identity]):
+        address, last = assigned[draft.identity], records.get(_key(draft.identity))
+        chosen = {"mode": "observe", **(last.chosen if last else {}), **(control or {})}
+        manifest = manifest_of(draft, address, linker, chosen)
+        if last and last.tool and not inventory.tool:
+            findings.skipped.append(Note(address, f"it was imported from {last.tool}, which knows what is declared"))
+            continue
+        if one := written.get(draft.identity):
+            documents[address], outcome = _update(folder, one, last, manifest, findings)
+        else:
+            documents[address], outcome = manifest.document(), "added"
+            added.append(manifest)
+        result.resources.append((address, draft, outcome))
+        parts = digests(as_read(manifest))
+        records[_key(draft.identity)] = Imported(
+            tool=inventory.tool, origin=draft.listed.origin, chosen=chosen, parts=parts
+        )
+    result.removed = _remove(folder, gone, documents, findings)
+    folder.save(added)
+    findings.flagged = relabelled(findings.flagged, found, assigned)
+    findings.notes = relabelled(findings.notes, found, assigned)
+    return result
+
+
+def _key(identity: Identity) -> str:
+    return "/".join(identity)
+
+
+def _written(folder: Folder, draft: Draft) -> Written | None:
+    one = folder.holding(draft.identity, draft.live.spec.aws_name())
+    if not one and draft.listed.chosen and not draft.listed.origin:
+        folder.record.resources.pop(_key(draft.identity), None)  # asked for by id, so its deletion is forgotten
+    return one
+
+
+def _replaces(draft: Draft, old: Imported) -> bool:
+    """Under another name it is another resource: a bound manifest's name cannot change."""
+    name = digests({"metadata": {}, "spec": draft.spec}).get("spec.name")
+    return bool(old.origin) and old.origin == draft.listed.origin and old.parts.get("spec.name") == name
+
+
+def _update(
+    folder: Folder, written: Written, last: Imported | None, manifest: Manifest, findings: Findings
+) -> tuple[dict[str, object], str]:
+    data = written.document.data
+    wanted, conflicts = merged(last.parts if last else None, data, as_read(manifest))
+    findings.notes += [Note(written.address, "keeps your edit, and differs from this import", at) for at in conflicts]
+    if same(wanted, data):
+        return data, "unchanged"
+    if folder.change(written, wanted):
+        return wanted, "updated"
+    reason = f"has changed, and {written.document.where} shares text with another manifest; edit it by hand"
+    findings.failed.append(Note(written.address, reason))
+    return data, "unchanged"
+
+
+def _gone(clients: Clients, folder: Folder, inventory: Inventory, found: list[Draft]) -> dict[Identity, Written]:
+    """What an earlier import of this sort wrote, and AWS no longer has. Being left out of this one proves nothing."""
+    present = {draft.identity for draft in found} | {one.identity for one in inventory.resources if inventory.tool}
+    absent = {}
+    for key, last in folder.record.resources.items():
+        identity = Identity(*key.split("/", 3))
+        if identity.kind in NAMES and last.tool == inventory.tool and identity not in present:
+            absent[identity] = folder.holding(identity)
+    region = clients.deployment.place.region
+    listed = [Listed(key.kind, key.id, Place(key.account, key.region or region)) for key, one in absent.items() if one]
+    gone = missing(clients, listed)
+    return {key: one for key, one in absent.items() if one and key in gone}
+
+
+def _remove(
+    folder: Folder, gone: Mapping[Identity, Written], documents: Mapping[str, object], findings: Findings
+) -> list[str]:
+    records, removed = folder.record.resources, []
+    edited = {key for key, one in gone.items() if digests(one.document.data) != records[_key(key)].parts}
+    staying = documents.keys() - {one.address for key, one in gone.items() if key not in edited}
+    needed: set[str] = set()
+    while more := {target for address in staying for target in _targets(address, documents[address])} - needed:
+        needed, staying = needed | more, staying | (more & documents.keys())
+    for key, one in gone.items():
+        if one.address not in staying and folder.remove(one):
+            removed.append(one.address)
+            del records[_key(key)]
+        else:
+            why = "it was edited" if key in edited else "another manifest needs it"
+            findings.notes.append(Note(one.address, f"no longer exists in AWS, and is kept because {why}"))
+    return removed
+
+
+def _targets(address: str, document: object) -> set[str]:
+    namespace = address.partition("/")[0]
+    return referenced(Manifest(kind="", name="", namespace=namespace, spec={"": document}))

@@ -1,0 +1,27 @@
+"""Names for manifests: short, without dots, and each one different."""
+
+import re
+from collections.abc import Collection
+from itertools import count
+
+from undrift.kinds.core import Resource
+
+_LONGEST = 90  # leaves room for a suffix
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", text.replace("*", "star"))[-_LONGEST:].strip("-_")
+
+
+def name_of(spec: Resource, id: str) -> str:
+    aliases = sorted(getattr(spec, "aliases", None) or ())
+    tagged = (getattr(spec, "tags", None) or {}).get("Name")
+    names = [spec.aws_name(), *(alias.removeprefix("alias/") for alias in aliases), tagged, id]
+    return next(filter(None, (slug(name or "") for name in names)), "unnamed")
+
+
+def free_name(prefix: str, name: str, region: str, taken: Collection[str]) -> str:
+    """`prefix` is `namespace/Kind/`, and `region` is given where it may tell two apart."""
+    first = [name, f"{name[:80]}-{region}"] if region else [name]
+    names = (first[at] if at < len(first) else f"{name}-{at - len(first) + 2}" for at in count())
+    return next(name for name in names if prefix + name not in taken)

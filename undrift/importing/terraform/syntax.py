@@ -1,0 +1,133 @@
+"""Reads a module's files, in HCL or JSON, into blocks whose expressions are not yet worked out."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import hcl2
+from lark import LarkError, Tree
+
+from undrift.errors import UndriftError
+
+MAX_FILE_BYTES = 4 * 2**20
+_LABELS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1, "provider": 1, "dynamic": 1, "backend": 1}
+_JSON_BLOCKS = ("lifecycle", "ignore_tags", "dynamic", "content", "backend", "cloud")
+
+
+@dataclass
+class Block:
+    type: str = ""
+    labels: tuple[str, ...] = ()
+    attributes: dict[str, Any] = field(default_factory=dict)  # syntax trees; from JSON, plain data around them
+    blocks: list["Block"] = field(default_factory=list)
+
+    def every(self, type: str, *labels: str) -> list["Block"]:
+        return [one for one in self.blocks if one.type == type and one.labels[: len(labels)] == labels]
+
+    def first(self, type: str, *labels: str) -> "Block | None":
+        return next(iter(self.every(type, *labels)), None)
+
+
+def parts(tree: Any) -> list[Any]:
+    """Its children, less punctuation, line breaks and comments."""
+    return [one for one in tree.children if isinstance(one, Tree) and one.data != "new_line_or_comment"]
+
+
+def text_of(tree: Any) -> str:
+    return "".join(tree.scan_values(lambda _: True))
+
+
+def module_files(folder: Path) -> list[Path]:
+    """In the order in which they count. OpenTofu reads `x.tofu` instead of `x.tf`."""
+    names = {path.name for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "#"))}
+    names = {name for name in names if name.removesuffix(".json").endswith((".tf", ".tofu"))}
+    shadowed = {name.replace(".tofu", ".tf") for name in names if ".tofu" in name}
+    return [folder / name for name in sorted(names - shadowed, key=lambda name: (_overrides(name), name))]
+
+
+def read_module(folder: Path) -> Block:
+    module = Block()
+    for path in module_files(folder):
+        for block in _file(path).blocks:
+            base = module.first(block.type, *block.labels) if _overrides(path.name) and block.labels else None
+            if base:
+                base.attributes |= block.attributes
+                replaced = {one.type for one in block.blocks} - {"lifecycle"}
+                base.blocks = block.blocks + [one for one in base.blocks if one.type not in replaced]
+            else:
+                module.blocks.append(block)
+    return module
+
+
+def _overrides(name: str) -> bool:
+    stem = name.partition(".")[0]
+    return stem == "override" or stem.endswith("_override")
+
+
+def _file(path: Path) -> Block:
+    """No message quotes the text, which may hold secrets."""
+    instead = "Mend it, or import the state alone"
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UndriftError(f"{path} is larger than the limit of 4 MB. Split it, or import the state alone.")
+        text = path.read_text("utf-8-sig")
+        if path.suffix == ".json":
+            return Block(blocks=[one for type, body in json.loads(text).items() for one in _json(type, body, ())])
+        return _block("", (), parts(hcl2.parses_to_tree(text))[0])
+    except OSError as error:
+        raise UndriftError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UndriftError(f"{path} is not UTF-8 text. {instead}.") from None
+    except (LarkError, ValueError, AttributeError, RecursionError) as error:
+        line = getattr(error, "line", None) or getattr(error, "lineno", 1)
+        raise UndriftError(f"{path}:{line}: this cannot be read as Terraform. {instead}.") from None
+
+
+def _block(type: str, labels: tuple[str, ...], body: Any) -> Block:
+    block = Block(type, labels)
+    for one in parts(body):
+        name, *rest = parts(one)
+        if one.data == "attribute":
+            block.attributes[text_of(name)] = rest[0]
+        else:
+            named = tuple(text_of(label).strip('"') for label in rest[:-1])
+            block.blocks.append(_block(text_of(name), named, rest[-1]))
+    return block
+
+
+def _json(type: str, body: Any, labels: tuple[str, ...]) -> Iterator[Block]:
+    for one in body if isinstance(body, list) else [body]:
+        if not isinstance(one, Mapping):
+            continue
+        members = {key: value for key, value in one.items() if key != "//"}
+        if len(labels) < _LABELS.get(type, 0):
+            yield from (block for label, inner in members.items() for block in _json(type, inner, (*labels, label)))
+            continue
+        block = Block(type, labels)
+        for key, value in members.items():
+            if key in _JSON_BLOCKS:
+                block.blocks += _json(key, value, ())
+            elif key == "ignore_changes":
+                block.attributes[key] = _expression(value if value == "all" else f"[{', '.join(value)}]")
+            else:
+                block.attributes[key] = _templates(value)
+        yield block
+
+
+def _templates(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _templates(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_templates(member) for member in value]
+    if not isinstance(value, str) or not ("${" in value or "%{" in value):
+        return value
+    try:
+        return _expression(f'"{value}"')
+    except LarkError:
+        return Tree("unknown", [])
+
+
+def _expression(text: str) -> Any:
+    return _block("", (), parts(hcl2.parses_to_tree(f"x = {text}"))[0]).attributes["x"]

@@ -1,0 +1,342 @@
+# The AWS provider's resource types. ../declarations.py explains the keys.
+
+# --- Network
+aws_security_group: &group
+  kind: SecurityGroup
+  computed: [ingress, egress, name, vpc_id]
+  fields:
+    ingress: >-
+      rules(ingress[].{protocol: protocol, from: from_port, to: to_port, cidrs: cidr_blocks, cidrs6: ipv6_cidr_blocks,
+      lists: prefix_list_ids, groups: security_groups, self: self, description: description})
+    egress: >-
+      rules(egress[].{protocol: protocol, from: from_port, to: to_port, cidrs: cidr_blocks, cidrs6: ipv6_cidr_blocks,
+      lists: prefix_list_ids, groups: security_groups, self: self, description: description})
+    tags: &tags texts(not_null(tags_all, tags))
+aws_default_security_group: {<<: *group, computed: [ingress, egress, name, vpc_id, description]}
+aws_security_group_rule:
+  of: SecurityGroup
+  id: security_group_id
+  fields:
+    ingress: >-
+      when(type == 'ingress', rules([{protocol: protocol, from: from_port, to: to_port, cidrs: cidr_blocks,
+      cidrs6: ipv6_cidr_blocks, lists: prefix_list_ids, groups: source_security_group_id, self: self,
+      description: description}]))
+    egress: >-
+      when(type == 'egress', rules([{protocol: protocol, from: from_port, to: to_port, cidrs: cidr_blocks,
+      cidrs6: ipv6_cidr_blocks, lists: prefix_list_ids, groups: source_security_group_id, self: self,
+      description: description}]))
+aws_vpc_security_group_ingress_rule:
+  of: SecurityGroup
+  id: security_group_id
+  fields:
+    ingress: &rule >-
+      rules([{protocol: ip_protocol, from: from_port, to: to_port, cidrs: cidr_ipv4, cidrs6: cidr_ipv6,
+      lists: prefix_list_id, groups: referenced_security_group_id, description: description}])
+aws_vpc_security_group_egress_rule: {of: SecurityGroup, id: security_group_id, fields: {egress: *rule}}
+aws_vpc_security_group_rules_exclusive: {of: SecurityGroup, id: security_group_id}
+aws_vpc: &vpc
+  kind: Vpc
+  computed: [cidr_block, enable_dns_hostnames, enable_network_address_usage_metrics, dhcp_options_id]
+  fields: {amazonProvidedIpv6CidrBlock: assign_generated_ipv6_cidr_block, tags: *tags}
+aws_default_vpc: *vpc
+aws_vpc_ipv4_cidr_block_association: {of: Vpc, id: vpc_id, fields: {secondaryCidrBlocks: "[cidr_block]"}}
+aws_vpc_ipv6_cidr_block_association: {of: Vpc, id: vpc_id, reads: {amazonProvidedIpv6CidrBlock: [ipv6_cidr_block]}}
+aws_vpc_dhcp_options_association: {of: Vpc, id: vpc_id, fields: {dhcpOptionsId: dhcp_options_id}}
+aws_subnet: &subnet
+  kind: Subnet
+  computed: [availability_zone, cidr_block, ipv6_cidr_block, private_dns_hostname_type_on_launch]
+  fields:
+    ipv6CidrBlock: ipv6_cidr_block
+    assignIpv6AddressOnCreation: assign_ipv6_address_on_creation
+    enableDns64: enable_dns64
+    tags: *tags
+aws_default_subnet: *subnet
+aws_internet_gateway: {kind: InternetGateway, computed: [vpc_id], fields: {tags: *tags}}
+aws_internet_gateway_attachment: {of: InternetGateway, id: internet_gateway_id, fields: {vpcId: vpc_id}}
+aws_route_table: &table
+  kind: RouteTable
+  computed: [route, propagating_vgws]
+  fields: {routes: routes(route), propagatingVgws: "propagating_vgws || `[]`", tags: *tags}
+aws_default_route_table: *table
+aws_route:
+  of: RouteTable
+  id: route_table_id
+  fields:
+    routes: >-
+      routes([{cidr_block: destination_cidr_block, ipv6_cidr_block: destination_ipv6_cidr_block,
+      destination_prefix_list_id: destination_prefix_list_id, gateway_id: gateway_id, nat_gateway_id: nat_gateway_id,
+      transit_gateway_id: transit_gateway_id, vpc_peering_connection_id: vpc_peering_connection_id,
+      vpc_endpoint_id: vpc_endpoint_id, egress_only_gateway_id: egress_only_gateway_id,
+      network_interface_id: network_interface_id, carrier_gateway_id: carrier_gateway_id,
+      local_gateway_id: local_gateway_id, core_network_arn: core_network_arn}])
+aws_route_table_association: {of: RouteTable, id: route_table_id, fields: {subnetIds: "compact([subnet_id])"}}
+aws_vpn_gateway_route_propagation: {of: RouteTable, id: route_table_id, fields: {propagatingVgws: "[vpn_gateway_id]"}}
+aws_instance:
+  kind: Instance
+  computed: [ami, instance_type, subnet_id, key_name, vpc_security_group_ids, iam_instance_profile, metadata_options,
+             disable_api_termination, disable_api_stop, monitoring]
+  fields:
+    imageId: ami
+    securityGroupIds: vpc_security_group_ids
+    metadataOptions: >-
+      compact(metadata_options[0].{httpTokens: http_tokens, httpEndpoint: http_endpoint,
+      httpPutResponseHopLimit: http_put_response_hop_limit, httpProtocolIpv6: http_protocol_ipv6,
+      instanceMetadataTags: instance_metadata_tags})
+    tags: *tags
+aws_route53_record:
+  kind: RecordSet
+  id: "join('/', compact([zone_id, fqdn || name, type, set_identifier]))"
+  reads:
+    name: [name]
+    ttl: [ttl]
+    resourceRecords: [records]
+    aliasTarget: [alias]
+    weight: [weighted_routing_policy]
+    region: [latency_routing_policy]
+    failover: [failover_routing_policy]
+    geoLocation: [geolocation_routing_policy]
+    multiValueAnswer: [multivalue_answer_routing_policy]
+  fields: {hostedZoneId: zone_id}
+
+# --- Identity
+aws_iam_role:
+  kind: Role
+  computed: [name, managed_policy_arns, inline_policy]
+  fields:
+    trustPolicy: document(assume_role_policy)
+    managedPolicies: "managed_policy_arns || `[]`"
+    inlinePolicies: "pairs(inline_policy[].[name, document(policy)])"
+    permissionsBoundary: &boundary "permissions_boundary || ''"
+    tags: *tags
+aws_iam_role_policy: {of: Role, id: role, fields: &inline {inlinePolicies: "pairs([[name, document(policy)]])"}}
+aws_iam_role_policy_attachment: {of: Role, id: role, fields: &attached {managedPolicies: "[policy_arn]"}}
+aws_iam_role_policy_attachments_exclusive: {of: Role, id: role_name, fields: {managedPolicies: policy_arns}}
+aws_iam_role_policies_exclusive: {of: Role, id: role_name}
+aws_iam_user: {kind: User, fields: {permissionsBoundary: *boundary, tags: *tags}}
+aws_iam_user_policy: {of: User, id: user, fields: *inline}
+aws_iam_user_policy_attachment: {of: User, id: user, fields: *attached}
+aws_iam_user_policy_attachments_exclusive: {of: User, id: user_name, fields: {managedPolicies: policy_arns}}
+aws_iam_user_policies_exclusive: {of: User, id: user_name}
+aws_iam_user_group_membership: {of: User, id: user, fields: {groups: groups}}
+aws_iam_group_membership: {of: User, id: users, fields: {groups: "[group]"}}
+aws_iam_policy_attachment: [{of: Role, id: roles, fields: *attached}, {of: User, id: users, fields: *attached}]
+aws_iam_policy: {kind: ManagedPolicy, computed: [name], fields: {policyDocument: document(policy), tags: *tags}}
+
+# --- Storage
+aws_s3_bucket:
+  kind: Bucket
+  computed: [bucket, policy, acl, grant, versioning, lifecycle_rule, cors_rule, logging,
+             server_side_encryption_configuration]
+  fields: {name: bucket, policy: &policy "document(policy || '')", versioning: "versioning[0].enabled", tags: *tags}
+  keys:
+    grants: "when((acl && acl != 'private') || length(grant || `[]`) > `1` || grant[0].uri, ['*']) || `[]`"
+    lifecycleRules: "lifecycle_rule[].[id || '*'][] || `[]`"
+    corsRules: &cors "when(cors_rule, ['*']) || `[]`"
+  reads: {encryption: [server_side_encryption_configuration], logging: [logging]}
+aws_s3_bucket_policy: {of: Bucket, id: bucket, fields: {policy: *policy}}
+aws_s3_bucket_versioning:
+  {of: Bucket, id: bucket, fields: {versioning: "versioning_configuration[0].status == 'Enabled'"}}
+aws_s3_bucket_public_access_block:
+  of: Bucket
+  id: bucket
+  fields: &block
+    blockPublicAccess: >-
+      {blockPublicAcls: block_public_acls || `false`, blockPublicPolicy: block_public_policy || `false`,
+      ignorePublicAcls: ignore_public_acls || `false`, restrictPublicBuckets: restrict_public_buckets || `false`}
+aws_s3_bucket_server_side_encryption_configuration:
+  of: Bucket
+  id: bucket
+  fields:
+    encryption: >-
+      rule[0].{algorithm: apply_server_side_encryption_by_default[0].sse_algorithm,
+      kmsKeyId: apply_server_side_encryption_by_default[0].kms_master_key_id || '',
+      bucketKey: bucket_key_enabled || `false`}
+aws_s3_bucket_ownership_controls: {of: Bucket, id: bucket, fields: {objectOwnership: "rule[0].object_ownership"}}
+aws_s3_bucket_lifecycle_configuration: {of: Bucket, id: bucket, keys: {lifecycleRules: "rule[].id"}}
+aws_s3_bucket_cors_configuration: {of: Bucket, id: bucket, keys: {corsRules: *cors}}
+aws_s3_bucket_logging:
+  {of: Bucket, id: bucket, fields: {logging: "compact({targetBucket: target_bucket, targetPrefix: target_prefix})"}}
+aws_s3_bucket_acl:
+  of: Bucket
+  id: bucket
+  keys: {grants: "when(acl != 'private' && (acl || access_control_policy), ['*']) || `[]`"}
+aws_ecr_repository:
+  kind: Repository
+  fields:
+    imageScanningConfiguration: "{scanOnPush: image_scanning_configuration[0].scan_on_push || `false`}"
+    imageTagMutabilityExclusionFilters: "image_tag_mutability_exclusion_filter[].filter"
+    tags: *tags
+  reads: {encryptionConfiguration: [encryption_configuration]}
+aws_ecr_repository_policy: {of: Repository, id: repository, fields: {policy: *policy}}
+aws_ecr_lifecycle_policy: {of: Repository, id: repository, fields: {lifecyclePolicy: *policy}}
+
+# --- Data
+aws_db_instance:
+  kind: DBInstance
+  id: identifier
+  computed: [identifier, engine, engine_version, db_name, username, db_subnet_group_name, vpc_security_group_ids, port,
+             multi_az, ca_cert_identifier, allocated_storage, storage_type, iops, storage_throughput, kms_key_id,
+             backup_retention_period, backup_window, parameter_group_name, maintenance_window]
+  fields:
+    name: identifier
+    dbInstanceClass: instance_class
+    masterUsername: username
+    enableIAMDatabaseAuthentication: iam_database_authentication_enabled
+    caCertificateIdentifier: ca_cert_identifier
+    preferredBackupWindow: backup_window
+    preferredMaintenanceWindow: maintenance_window
+    dbParameterGroupName: parameter_group_name
+    enableCloudwatchLogsExports: "enabled_cloudwatch_logs_exports || `[]`"
+    enablePerformanceInsights: performance_insights_enabled
+    tags: *tags
+aws_db_subnet_group: {kind: DBSubnetGroup, computed: [name], fields: {tags: *tags}}
+aws_db_parameter_group:
+  kind: DBParameterGroup
+  computed: [name]
+  fields: {parameters: "pairs(parameter[].[name, value])", tags: *tags}
+aws_dynamodb_table:
+  kind: Table
+  computed: [hash_key, read_capacity, write_capacity, stream_view_type, point_in_time_recovery, ttl,
+             server_side_encryption]
+  fields:
+    provisionedThroughput: >-
+      when(read_capacity > `0`, {readCapacityUnits: read_capacity, writeCapacityUnits: write_capacity})
+    pointInTimeRecoveryEnabled: "point_in_time_recovery[0].enabled"
+    tags: *tags
+  reads:
+    attributeDefinitions: [attribute]
+    keySchema: [hash_key, range_key]
+    localSecondaryIndexes: [local_secondary_index]
+    globalSecondaryIndexes: [global_secondary_index]
+    streamSpecification: [stream_enabled, stream_view_type]
+    kmsMasterKeyId: [server_side_encryption]
+    timeToLiveSpecification: [ttl]
+aws_dynamodb_resource_policy: {of: Table, id: resource_arn, fields: {policy: *policy}}
+aws_dynamodb_global_secondary_index:
+  of: Table
+  id: table_name
+  reads: {globalSecondaryIndexes: [index_name, key_schema, projection, provisioned_throughput]}
+aws_elasticache_cluster:
+  kind: CacheCluster
+  computed: [engine, engine_version, node_type, num_cache_nodes, subnet_group_name, security_group_ids, port,
+             transit_encryption_enabled, parameter_group_name, maintenance_window, snapshot_window]
+  fields:
+    name: cluster_id
+    cacheNodeType: node_type
+    cacheSubnetGroupName: subnet_group_name
+    cacheParameterGroupName: parameter_group_name
+    preferredMaintenanceWindow: maintenance_window
+    tags: *tags
+
+# --- Messaging
+aws_sqs_queue:
+  kind: Queue
+  id: arn || id
+  computed: [name, policy, redrive_policy, redrive_allow_policy, sqs_managed_sse_enabled, deduplication_scope,
+             kms_data_key_reuse_period_seconds, fifo_throughput_limit]
+  fields:
+    visibilityTimeout: visibility_timeout_seconds
+    maximumMessageSize: max_message_size
+    messageRetentionPeriod: message_retention_seconds
+    receiveMessageWaitTimeSeconds: receive_wait_time_seconds
+    policy: *policy
+    redrivePolicy: &redrive "document(redrive_policy || '')"
+    redriveAllowPolicy: &allow "document(redrive_allow_policy || '')"
+    tags: *tags
+aws_sqs_queue_policy: {of: Queue, id: queue_url, fields: {policy: *policy}}
+aws_sqs_queue_redrive_policy: {of: Queue, id: queue_url, fields: {redrivePolicy: *redrive}}
+aws_sqs_queue_redrive_allow_policy: {of: Queue, id: queue_url, fields: {redriveAllowPolicy: *allow}}
+aws_sns_topic:
+  kind: Topic
+  computed: [name, policy, signature_version, tracing_config]
+  fields: {policy: *policy, tags: *tags}
+aws_sns_topic_policy: {of: Topic, id: arn, fields: {policy: *policy}}
+aws_sns_topic_subscription:
+  of: Topic
+  id: topic_arn
+  keys: {subscriptions: "[[protocol, when(!starts_with(protocol, 'http') || !contains(endpoint, '@'), endpoint)]]"}
+aws_cloudwatch_event_rule:
+  kind: EventRule
+  id: arn || id
+  computed: [name]
+  fields: {eventPattern: "document(event_pattern || '')", tags: *tags}
+  reads: {state: [state, is_enabled]}
+aws_cloudwatch_event_target:
+  of: EventRule
+  id: "join('/', compact([bus(event_bus_name), rule]))"
+  keys: {targets: "[[target_id, arn]]"}
+
+# --- Secrets
+aws_kms_key:
+  kind: Key
+  computed: [description, multi_region, policy, rotation_period_in_days]
+  fields: {policy: *policy, enabled: is_enabled, keySpec: customer_master_key_spec, tags: *tags}
+aws_kms_key_policy: {of: Key, id: key_id, fields: {policy: *policy}}
+aws_kms_alias: {of: Key, id: target_key_id, fields: {aliases: "[name]"}}
+aws_secretsmanager_secret: {kind: Secret, computed: [name, policy], fields: {policy: *policy, tags: *tags}}
+aws_secretsmanager_secret_policy: {of: Secret, id: secret_arn, fields: {policy: *policy}}
+aws_secretsmanager_secret_version: {of: Secret, id: secret_id}
+aws_ssm_parameter:
+  kind: Parameter
+  computed: [data_type, key_id, tier]
+  fields: {tags: *tags}
+  reads: {value: [value, insecure_value, value_wo_version]}
+
+# --- Compute and audit
+aws_lambda_function:
+  kind: Function
+  computed: [ephemeral_storage, logging_config, tracing_config]
+  fields: {name: function_name, layers: "layers || `[]`", tags: *tags}
+  reads:
+    environment: [environment]
+    ephemeralStorage: [ephemeral_storage]
+    vpcConfig: [vpc_config]
+    deadLetterConfig: [dead_letter_config]
+    tracingConfig: [tracing_config]
+    loggingConfig: [logging_config]
+aws_lambda_permission: {of: Function, id: "when(!qualifier, function_name)", keys: {policy: "[statement_id]"}}
+aws_lambda_function_url:
+  of: Function
+  id: "when(!qualifier, function_name)"
+  # The provider adds these two statements to a URL that needs no authentication.
+  keys:
+    url: "['*']"
+    policy: "when(authorization_type == 'NONE', ['FunctionURLAllowPublicAccess', 'FunctionURLAllowInvokeAction'])"
+aws_eks_cluster:
+  kind: EksCluster
+  computed: [deletion_protection, version]
+  fields:
+    resourcesVpcConfig: >-
+      compact(vpc_config[0].{subnetIds: subnet_ids, securityGroupIds: security_group_ids,
+      endpointPublicAccess: endpoint_public_access, endpointPrivateAccess: endpoint_private_access,
+      publicAccessCidrs: public_access_cidrs})
+    logging: "enabled_cluster_log_types || `[]`"
+    tags: *tags
+aws_cloudwatch_log_group:
+  kind: LogGroup
+  computed: [name, log_group_class, deletion_protection_enabled]
+  fields: {tags: *tags}
+aws_cloudwatch_log_subscription_filter:
+  of: LogGroup
+  id: log_group_name
+  reads: {subscriptionFilters: [name, destination_arn, filter_pattern, role_arn, distribution]}
+aws_cloudtrail:
+  kind: Trail
+  fields:
+    isLogging: enable_logging
+    s3BucketName: s3_bucket_name
+    s3KeyPrefix: s3_key_prefix
+    cloudWatchLogsLogGroupArn: cloud_watch_logs_group_arn
+    tags: *tags
+  reads: {eventSelectors: [event_selector], advancedEventSelectors: [advanced_event_selector]}
+aws_s3_account_public_access_block: {of: AccountSettings, fields: *block}
+aws_ebs_encryption_by_default: {of: AccountSettings, fields: {ebsEncryptionByDefault: enabled}}
+aws_iam_account_password_policy:
+  of: AccountSettings
+  fields:
+    passwordPolicy: >-
+      compact({minimumPasswordLength: minimum_password_length, requireSymbols: require_symbols,
+      requireNumbers: require_numbers, requireUppercaseCharacters: require_uppercase_characters,
+      requireLowercaseCharacters: require_lowercase_characters, hardExpiry: hard_expiry,
+      allowUsersToChangePassword: allow_users_to_change_password, maxPasswordAge: max_password_age,
+      passwordReusePrevention: password_reuse_prevention})
