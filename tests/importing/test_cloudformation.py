@@ -18,6 +18,7 @@ Resources:
     Properties:
       GroupDescription: Web
       VpcId: !Ref Vpc
+      SecurityGroupEgress: [{IpProtocol: tcp, FromPort: 53, ToPort: 53, CidrIp: 10.0.0.2/32, Description: DNS}]
       SecurityGroupIngress: [{IpProtocol: tcp, FromPort: 443, ToPort: 443, CidrIp: 0.0.0.0/0}]
   App: {Type: "AWS::EC2::SecurityGroup", Properties: {GroupDescription: App, VpcId: !Ref Vpc}}
   FromWeb:

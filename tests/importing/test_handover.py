@@ -108,10 +108,12 @@ def test_a_run_that_changes_nothing_stores_nothing_and_keeps_what_people_chose(s
     shop.cli("import", "live", "--id", shop.app, "--kind", "SecurityGroup", "--out", "out", "--mode", "enforce")
     shop.cli("apply", "out", "--source", "shop", "--yes", "--wait")
     shop.cli("pause", APP, "--for", "2h", "--reason", "An incident")
+    shop.handover(lambda: None)
     head = world.runtime.store.sources.head("shop")
 
     shop.handover(lambda: None)
 
+    assert (ports(shop.stored(APP)), shop.stored("default/Queue/unwanted")) == ([443, 9100], None)
     assert world.runtime.store.sources.head("shop") == head
     assert [pause.reason for pause in shop.pauses()] == ["An incident"]
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.importing.account import ADMINISTRATOR, READ_ONLY, TRUST, manifests, policy, ports, text, told
 from tests.importing.states import PROVIDER, group, project, queue, resource, rule, state
+from undrift.importing.inventory import Findings
 from undrift.importing.terraform.listing import inventory_of
 from undrift.importing.terraform.state import read
 from undrift.sandbox.loopback import HOME
@@ -141,6 +142,25 @@ def test_inline_rules_are_those_that_the_configuration_declares(undrift, aws, fo
     manifest = manifests()["SecurityGroup/web"]
     assert (ports(manifest) if "ingress" in manifest.spec else None) == desired
     assert bool(told(ran)) == (desired != [22, 443])
+
+
+def test_an_old_state_never_grants_what_aws_does_not(undrift, aws):
+    app = aws.group("app", 443)
+    aws.queue("orders")
+    shared = resource("aws_sqs_queue_policy", "orders", queue_url="orders", policy=PUBLIC)
+
+    ran = imported(undrift, project(group("app", app), rule("a", app), rule("b", app, 22), queue("orders"), shared))
+
+    assert told(ran) == {("SecurityGroup/app", "ingress"), ("Queue/orders", "policy")}
+    assert undrift("check", "out").code == 0
+
+
+def test_a_rule_that_was_altered_is_declared_as_it_should_be(undrift, aws):
+    app = aws.group("app", 22)
+
+    imported(undrift, project(group("app", app), rule("ssh", app, 22, cidr_ipv4="10.0.0.0/8")))
+
+    assert manifests()["SecurityGroup/app"].spec["ingress"] == [{"protocol": "tcp", "ports": 22, "cidr": "10.0.0.0/8"}]
 
 
 def test_a_widened_policy_gives_way_to_the_declared_one(undrift, aws):
@@ -304,6 +324,6 @@ def test_the_recorded_estate_is_understood_whole(shared, name):
     inventory = inventory_of(read((folder / name).read_bytes(), name), folder, HOME)
 
     assert len(inventory.resources) == 26
-    assert not (inventory.findings.unsupported or inventory.findings.skipped or inventory.findings.notes)
+    assert inventory.findings == Findings()
     assert "not-a-real-secret" not in repr(inventory)
     assert [listed.ignore for listed in inventory.resources if listed.ignore] == [["provisionedThroughput"] * 2]

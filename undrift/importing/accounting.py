@@ -1,11 +1,11 @@
 """Holds a live resource against what its tool declares, so that drift is flagged and never made desired state."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from undrift.engine.planning import parsed
-from undrift.importing.inventory import Listed, Note, Statement, digest, known, leaves
+from undrift.importing.inventory import Listed, Note, known, leaves
+from undrift.importing.statements import OWNED, counted, stated, written
 from undrift.importing.stock import stock_policy
 from undrift.importing.suspicion import described, suspicions
 from undrift.kinds.core import ACCESS, Live, Policy, Read, Resource
@@ -13,49 +13,6 @@ from undrift.kinds.core.compare import allows_beyond, compare
 from undrift.kinds.core.values import dump
 
 ANY = "*"  # a key that accounts for every member
-# Fields that hold nothing unless the configuration says so. Most tools miss what is added to them.
-OWNED = {
-    "SecurityGroup": ("ingress", "egress"),
-    "Bucket": ("policy", "grants", "lifecycleRules", "corsRules"),
-    "Role": ("managedPolicies", "inlinePolicies", "permissionsBoundary"),
-    "User": ("managedPolicies", "inlinePolicies", "permissionsBoundary", "groups"),
-    "Queue": ("policy",),
-    "Topic": ("policy", "subscriptions"),
-    "Key": ("policy", "aliases"),
-    "Secret": ("policy",),
-    "Table": ("policy",),
-    "Repository": ("policy", "lifecyclePolicy"),
-    "Function": ("policy", "url"),
-    "EventRule": ("targets",),
-    "RouteTable": ("routes", "subnetIds", "propagatingVgws"),
-}
-
-
-def counted(listed: Listed, name: str) -> list[Statement]:
-    """The statements that bear on a field. A resource's own record of what other resources set does not."""
-    statements = listed.statements.get(name, [])
-    split = any(statement.split for statement in statements)
-    only_declared = name in OWNED.get(listed.kind, ())
-    return [s for s in statements if s.declared or not (split or (only_declared and s.declared is False))]
-
-
-def field_digest(listed: Listed, name: str) -> str:
-    return digest(sorted(one.digest for one in counted(listed, name) if one.declared is not False))
-
-
-def stated(listed: Listed, name: str, model: type[Resource]) -> Any:
-    """The field's value after the tool's last run, or None if that cannot be told. What it only recorded may lag."""
-    return _combined(model, name, [None if s.keys or s.declared is False else s.value for s in counted(listed, name)])
-
-
-def _combined(model: type[Resource], name: str, values: list[Any]) -> Any:
-    if not values or not known(values) or None in values:
-        return None
-    if all(isinstance(value, list) for value in values):
-        return parsed(model, name, [member for value in values for member in value])
-    if all(isinstance(value, Mapping) for value in values):
-        return parsed(model, name, {key: inner for value in values for key, inner in value.items()})
-    return parsed(model, name, values[-1])
 
 
 @dataclass
@@ -112,7 +69,7 @@ class Account:
                 self._flag(f"tags.{key}", "differs from the configuration" if key in live else "is missing in AWS")
 
     def _setting(self, name: str) -> None:
-        value, live = self.spelled(name, stated(self.listed, name, self.model)), self.live.spec.get(name)
+        value, live = self.spelled(name, stated(self.listed, name)), self.live.spec.get(name)
         if value is None:
             return
         self.expected[name] = value
@@ -124,7 +81,7 @@ class Account:
 
     def _owned(self, name: str) -> None:
         statements, live = counted(self.listed, name), self.live.spec.get(name)
-        value = self.spelled(name, stated(self.listed, name, self.model)) if statements else self._nothing(name)
+        value = self.spelled(name, stated(self.listed, name)) if statements else self._nothing(name)
         if statements and all(one.keys and known(one.value) for one in statements):
             self._by_key(name, [key for one in statements for key in one.value or ()])
         elif value is None:
@@ -144,61 +101,66 @@ class Account:
             return stock_policy(self.listed.kind, live, self.listed.place)
         return type(live)()
 
-    def written(self, name: str) -> Any:
-        """The field as the configuration has it now. State may have absorbed drift in a refresh."""
-        values = [one.written if known(one.written) else one.value for one in counted(self.listed, name)]
-        return self.spelled(name, _combined(self.model, name, values))
-
     def configured(self, name: str) -> Any:
         """None unless the configuration alone gives all of it."""
-        return self.written(name) if all(known(one.written) for one in counted(self.listed, name)) else None
+        sure = all(known(one.written) for one in counted(self.listed, name))
+        return self.spelled(name, written(self.listed, name)) if sure else None
 
     def _document(self, name: str, value: Any) -> None:
-        written, live = self.written(name), self.live.spec.get(name)
-        if written is not None and written != value:
+        now, live = self.spelled(name, written(self.listed, name)), self.live.spec.get(name)
+        if now is not None and now != value:
             # Either state has absorbed drift, or the configuration is not applied yet. Access is never granted early.
-            value = written if self.agrees(name, written) or not allows_beyond(written, live) else None
-            self.expected[name] = value
+            value = self.expected[name] = now if self.agrees(name, now) or not _wider(now, live) else None
         if value is None:
             self.values[name] = None
             self._flag(name, "differs from the configuration, which may not be applied yet, so it is left unmanaged")
-        elif not self.agrees(name, value):
+        elif self.agrees(name, value):
+            return
+        elif _wider(value, live) and not _wider(live, value):
+            self._flag(name, "grants less than the configuration does, and is imported as AWS has it")
+        else:
             self.values[name] = value
             declared = counted(self.listed, name)
             self._flag(name, "differs from the configuration" if declared else "is not in the configuration")
 
     def _members(self, name: str, value: Any) -> None:
-        live, written = self.live.spec.get(name), self.written(name)
-        if written is not None:
-            applied = [*_members(value), *_members(live)]
-            kept = [member for member in _members(written) if member in applied]
-            value = _collected(live, kept, value if isinstance(value, dict) else {}, written)
-        self.expected[name] = self.values[name] = value
-        self._strays(name, [member for member in _members(live) if member not in _members(value)])
-        names = live.keys() if isinstance(live, dict) else ()
-        for member in _members(value):
-            if member not in _members(live) and not (names and member[0] in names):
-                self._flag(name, f"{_named(member)} is in the configuration, and not in AWS")
+        field, now = self.live.spec.get(name), self.spelled(name, written(self.listed, name))
+        live, declared = members(field), members(value)
+        if now is not None:
+            recorded, declared = declared, {k: v for k, v in members(now).items() if k in declared or k in live}
+            for key in declared.keys() & recorded.keys() if isinstance(field, dict) else ():
+                if declared[key] != live.get(key) and _wider(declared[key], recorded[key]):
+                    declared[key] = recorded[key]
+        strays, lacking = live.keys() - declared.keys(), declared.keys() - live.keys()
+        # With something else in its place, a missing member was probably altered. Otherwise an import grants nothing.
+        kept = {key: one for key, one in declared.items() if strays or key not in lacking}
+        for key in sorted(kept.keys() & live.keys(), key=str):
+            if kept[key] != live[key]:
+                self._flag(name, f"{_named(key)} differs from the configuration")
+                kept[key] = kept[key] if isinstance(field, dict) and _wider(live[key], kept[key]) else live[key]
+        self.expected[name], self.values[name] = (collected(field, one) for one in (declared, kept))
+        self._flag_each(name, strays, "is not in the configuration")
+        self._flag_each(name, lacking, "is in the configuration, and not in AWS")
 
     def _by_key(self, name: str, keys: list[Any]) -> None:
         live = self.live.spec.get(name)
         if ANY in keys:
             return
-        if not isinstance(live, frozenset | dict | tuple | Policy):
+        if not isinstance(live, frozenset | tuple | Policy):
             if not keys:
                 self._document(name, self._nothing(name))
             return
-        members: list[Any] = live.statements if isinstance(live, Policy) else _members(live)
+        listed = live.statements if isinstance(live, Policy) else list(live)
         wanted = [{str(part) for part in leaves(key) if part not in (None, "")} for key in keys]
-        kept = [one for one in members if any(key <= set(map(str, leaves(dump(one)))) for key in wanted)]
+        kept = [one for one in listed if any(key <= set(map(str, leaves(dump(one)))) for key in wanted)]
         self.values[name] = (
             Policy(live.document | {"Statement": kept}) if isinstance(live, Policy) else type(live)(kept)
         )
-        self._strays(name, [member for member in members if member not in kept])
+        self._flag_each(name, [one for one in listed if one not in kept], "is not in the configuration")
 
-    def _strays(self, name: str, members: list[Any]) -> None:
-        for shown in sorted(map(_named, members)):
-            self._flag(name, f"{shown} is not in the configuration")
+    def _flag_each(self, name: str, some: Collection[Any], reason: str) -> None:
+        for shown in sorted(map(_named, some)):
+            self._flag(name, f"{shown} {reason}")
 
     def _doubt(self, name: str) -> None:
         """Blessing it might keep a hole open, and dropping it might cut off access that was declared."""
@@ -213,24 +175,23 @@ class Account:
             self.doubted.append(name)
 
 
-def _members(collection: Any) -> list[Any]:
-    return list(collection.items() if isinstance(collection, dict) else collection)
+def members(collection: Any) -> dict[Any, Any]:
+    """By what AWS tells them apart by: a name, a rule less its description, or the whole."""
+    return (
+        dict(collection) if isinstance(collection, dict) else {getattr(one, "traffic", one): one for one in collection}
+    )
 
 
-def _collected(like: Any, members: list[Any], recorded: Mapping[str, Any], written: Any) -> Any:
-    if not isinstance(like, dict):
-        return frozenset(members)
-    return dict(_narrower(recorded, written)) | dict(members)
+def collected(like: Any, found: Mapping[Any, Any]) -> Any:
+    return dict(found) if isinstance(like, dict) else type(like)(found.values())
 
 
-def _narrower(recorded: Mapping[str, Any], written: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """A named document that is still declared stays, as written if that grants no more than the recorded one."""
-    for key in recorded.keys() & written.keys():
-        yield key, recorded[key] if allows_beyond(written[key], recorded[key]) else written[key]
+def _wider(one: Any, other: Any) -> bool:
+    return one > other if isinstance(one, bool) else allows_beyond(one, other)
 
 
 def _named(member: Any) -> str:
-    return str(member[0]) if isinstance(member, tuple) else described(dump(member))
+    return described(dump(member))
 
 
 def _shown(value: Any) -> str:

@@ -9,11 +9,11 @@ from pydantic.alias_generators import to_snake
 
 from undrift.aws.clients import Clients
 from undrift.engine.overview import TOOL_LABEL
-from undrift.importing.accounting import OWNED
 from undrift.importing.declarations import Declaration, take_stock
 from undrift.importing.inventory import UNKNOWN, Inventory, Statement
 from undrift.importing.naming import slug
 from undrift.importing.outputs import Outputs
+from undrift.importing.statements import OWNED
 from undrift.importing.terraform.listing import types
 from undrift.place import Place
 

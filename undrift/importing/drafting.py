@@ -10,11 +10,12 @@ from undrift.aws.errors import Failure
 from undrift.aws.executor import Executor
 from undrift.engine.protection import protected
 from undrift.engine.survey import Remembering, observe_all
-from undrift.importing.accounting import Account, counted
+from undrift.importing.accounting import Account
 from undrift.importing.capture import capture, declarable, readable, valid
 from undrift.importing.inventory import Identity, Inventory, Listed, Note
 from undrift.importing.linking import Linker
 from undrift.importing.naming import free_name, name_of
+from undrift.importing.statements import counted
 from undrift.importing.stock import not_the_users, untouched
 from undrift.importing.suspicion import suspicions
 from undrift.kinds import kind

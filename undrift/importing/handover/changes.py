@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from undrift.importing.accounting import OWNED, counted, field_digest, stated
+from undrift.importing.accounting import collected, members
 from undrift.importing.capture import declarable
 from undrift.importing.drafting import Draft
 from undrift.importing.inventory import Listed
+from undrift.importing.statements import OWNED, counted, field_digest, stated
 from undrift.kinds.core import ACCESS, FIXED, INITIAL, KEYED, Resource
 
 # Fields that AWS moves by itself when one of the others changes.
@@ -84,12 +85,10 @@ class Run:
         """What the tool declares, and what was desired besides and is still there."""
         account = self.draft.account
         now = next(one for one in (account.expected.get(field), account.values.get(field), live) if one is not None)
-        earlier = (self.before and account.spelled(field, stated(self.before, field, account.model))) or ()
-        stored = account.spelled(field, stored)
-        if isinstance(live, dict):
-            return {key: v for key, v in stored.items() if live.get(key) == v and key not in earlier} | now
-        kept = now | ((stored & live) - frozenset(earlier))
-        return self.stored.get(field) if kept == stored else kept
+        earlier = (self.before and account.spelled(field, stated(self.before, field))) or ()
+        desired, there, dropped = members(account.spelled(field, stored)), members(live), members(earlier)
+        besides = {key: one for key, one in desired.items() if there.get(key) == one and key not in dropped}
+        return stored if (kept := besides | members(now)) == desired else collected(live, kept)
 
     def _tags(self, stored: Mapping[str, str], live: Mapping[str, str], tools: Any) -> Mapping[str, str]:
         if tools is None:
