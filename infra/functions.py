@@ -1,4 +1,4 @@
-"""One Lambda function with its role, its log group and the queue that feeds it."""
+"""One Lambda function with its role, its log group and the queues that feed it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from undrift.blueprint.arns import Arns
 from undrift.blueprint.functions import FUNCTIONS, environment
 from undrift.blueprint.members import Members
 from undrift.blueprint.roles import estate_statements, own_statements
-from undrift.deployment import Deployment, Function
+from undrift.deployment import COPIES, Deployment, Function
 from undrift.infra import bundle
 from undrift.infra.findings import accept
 from undrift.infra.options import Options
@@ -82,13 +82,13 @@ class Handler(Construct):
         accept(self.function, "L1", "The libraries are bundled for this one version, which AWS supports until 2029.")
         logs = CfnLogGroup(self, "Logs", log_group_name=f"/aws/lambda/{name}", retention_in_days=LOG_DAYS)
         self.function.node.add_dependency(logs)
-        if spec.lane:
+        for lane in spec.reads:
             CfnEventSourceMapping(
                 self,
-                "Source",
+                f"{lane.title()}Source",
                 function_name=self.function.ref,
-                event_source_arn=Arns(deployment).queue(spec.lane),
+                event_source_arn=Arns(deployment).queue(lane),
                 batch_size=spec.batch_size,
                 function_response_types=["ReportBatchItemFailures"],
-                scaling_config=CfnEventSourceMapping.ScalingConfigProperty(maximum_concurrency=spec.concurrency),
+                scaling_config=CfnEventSourceMapping.ScalingConfigProperty(maximum_concurrency=COPIES[lane]),
             )

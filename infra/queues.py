@@ -21,8 +21,8 @@ class Queues(Construct):
         super().__init__(scope, id)
         dead = add_dead_letters(self, deployment.queue(Lane.DEAD), lane_policy(Lane.DEAD, deployment, kinds))
         for spec in FUNCTIONS.values():
-            if spec.lane:
-                queue = _add(self, spec.lane, deployment.queue(spec.lane), lane_policy(spec.lane, deployment, kinds))
+            for lane in spec.reads:
+                queue = _add(self, lane, deployment.queue(lane), lane_policy(lane, deployment, kinds))
                 queue.visibility_timeout = spec.visibility_timeout
                 queue.redrive_policy = {"deadLetterTargetArn": dead.attr_arn, "maxReceiveCount": MAX_RECEIVES}
         canary = _add(self, "canary", deployment.canary, queue_policy(Arns(deployment).canary))

@@ -21,10 +21,15 @@ class Function(StrEnum):
 
 
 class Lane(StrEnum):
-    WORK = "work"  # events and looks, for the worker
-    SHARDS = "shards"  # a queue of its own, so that a repair never waits behind a sweep
+    WORK = "work"  # events, and the further looks that they call for
+    BACKLOG = "backlog"  # the worker's other looks: a queue of their own, so that an event never waits behind them
+    SHARDS = "shards"  # likewise, so that a repair never waits behind a sweep's reads
     NOTICES = "notices"  # likewise, so that a repair never waits for Slack
     DEAD = "dead-letters"
+
+
+# The most copies of its function that each queue may run. Those that keep to the call budget divide it by this.
+COPIES = {Lane.WORK: 10, Lane.BACKLOG: 5, Lane.SHARDS: 5, Lane.NOTICES: 2}
 
 
 @dataclass(frozen=True)

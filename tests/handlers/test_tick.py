@@ -41,7 +41,7 @@ def test_a_backlog_is_not_queued_again_by_every_tick(world):
     world.apply(group())
     for _ in range(3):
         world.sandbox.run(Function.TICK, world.sandbox.scheduled_event())
-    assert len(world.sandbox.lanes.bodies(Lane.WORK)) == 2  # the apply's, and the first tick's
+    assert len(world.sandbox.lanes.bodies(Lane.BACKLOG)) == 2  # the apply's, and the first tick's
 
 
 def test_a_key_that_it_is_handed_is_only_a_hint(scene):

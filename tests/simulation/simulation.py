@@ -118,7 +118,7 @@ class Simulation(ExitStack):
                 return
             ready = ready[::-1] if newest_first else ready
             taken = [message for message in ready if message.lane is ready[0].lane]
-            self._receive(taken[: batch if ready[0].lane is Lane.WORK else 1], faults)
+            self._receive(taken[: batch if ready[0].lane in WORKER.reads else 1], faults)
         self.referee.fault("converges", "The handlers keep making work for each other.")
 
     def wait(self, seconds, faults=None):
@@ -167,8 +167,9 @@ class Simulation(ExitStack):
     def _receive(self, messages, faults):
         def job(runtime):
             failed = {}
-            if messages[0].lane is Lane.WORK:
-                failed = work(runtime, {id(message): json.dumps(message.body) for message in messages}).errors
+            if messages[0].lane in WORKER.reads:
+                bodies = {id(message): json.dumps(message.body) for message in messages}
+                failed = work(runtime, bodies, backlog=messages[0].lane is Lane.BACKLOG).errors
             elif messages[0].lane is Lane.SHARDS:
                 sweep_shard(runtime, Shard(**messages[0].body["shard"]))
             elif notice := self.store.notices.take(tuple(messages[0].body["key"]), self.now):

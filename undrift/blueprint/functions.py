@@ -15,9 +15,8 @@ class FunctionSpec:
     handler: str
     timeout: int  # seconds
     memory: int  # MB
-    lane: Lane | None = None  # the queue that it reads
+    reads: tuple[Lane, ...] = ()
     batch_size: int = 1
-    concurrency: int | None = None  # most copies that its queue may run: AWS's rate limits are shared with the user
     every: int | None = None  # minutes between scheduled runs
     sends: tuple[Lane, ...] = ()
 
@@ -31,29 +30,31 @@ FUNCTIONS: Mapping[Function, FunctionSpec] = {
         "undrift.handlers.worker.handler",
         timeout=120,  # shorter than a lease, so that a worker never outlives its own
         memory=512,
-        lane=Lane.WORK,
+        reads=(Lane.WORK, Lane.BACKLOG),
         batch_size=10,
-        concurrency=10,
-        sends=(Lane.WORK, Lane.NOTICES),
+        sends=(Lane.WORK, Lane.BACKLOG, Lane.NOTICES),
     ),
     Function.SWEEP: FunctionSpec(
         "undrift.handlers.sweep.handler",
         timeout=120,
         memory=512,
-        lane=Lane.SHARDS,
-        concurrency=5,
+        reads=(Lane.SHARDS,),
         every=10,
-        sends=(Lane.SHARDS, Lane.WORK, Lane.NOTICES),
+        sends=(Lane.SHARDS, Lane.BACKLOG, Lane.NOTICES),
     ),
     Function.TICK: FunctionSpec(
-        "undrift.handlers.tick.handler", timeout=50, memory=256, every=1, sends=(Lane.WORK, Lane.SHARDS, Lane.NOTICES)
+        "undrift.handlers.tick.handler",
+        timeout=50,
+        memory=256,
+        every=1,
+        sends=(Lane.WORK, Lane.BACKLOG, Lane.SHARDS, Lane.NOTICES),
     ),
     Function.NOTIFIER: FunctionSpec(
-        "undrift.handlers.notifier.handler", timeout=60, memory=256, lane=Lane.NOTICES, batch_size=5, concurrency=2
+        "undrift.handlers.notifier.handler", timeout=60, memory=256, reads=(Lane.NOTICES,), batch_size=5
     ),
-    Function.LOADER: FunctionSpec("undrift.handlers.loader.handler", timeout=600, memory=1024, sends=(Lane.WORK,)),
+    Function.LOADER: FunctionSpec("undrift.handlers.loader.handler", timeout=600, memory=1024, sends=(Lane.BACKLOG,)),
     # API Gateway waits 30 seconds.
-    Function.API: FunctionSpec("undrift.handlers.api.handler", timeout=29, memory=1024, sends=(Lane.WORK,)),
+    Function.API: FunctionSpec("undrift.handlers.api.handler", timeout=29, memory=1024, sends=(Lane.BACKLOG,)),
 }
 
 

@@ -47,8 +47,8 @@ def own_statements(
     """What a function may do with undrift's own parts, whichever kinds are enforced."""
     arns, spec = Arns(deployment), FUNCTIONS[function]
     statements = [allow(LOG, [arns.logs(function)])]
-    if spec.lane:
-        statements.append(allow(RECEIVE, [arns.queue(spec.lane)]))
+    if spec.reads:
+        statements.append(allow(RECEIVE, [arns.queue(lane) for lane in spec.reads]))
     if spec.sends:
         statements.append(allow(SEND, [arns.queue(lane) for lane in spec.sends]))
     if function is Function.NOTIFIER:

@@ -1,10 +1,11 @@
 """Sends work to the queues. For anything with a due time this is only the fast path, and it may fail quietly."""
 
+import copy
 import json
 import logging
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -27,15 +28,23 @@ log = logging.getLogger("undrift")
 class Lanes:
     def __init__(self, clients: Clients, clock: Callable[[], float], *, through_tick: bool) -> None:
         self.clients, self.clock, self.through_tick = clients, clock, through_tick
+        self.looks_to = Lane.WORK
         self._urls: dict[Lane, str] = {}
         self._queued: dict[tuple[Key, float], float] = {}
+
+    @property
+    def backlog(self) -> Self:
+        """The same, for looks that no event called for and that may be many."""
+        lanes = copy.copy(self)
+        lanes.looks_to = Lane.BACKLOG
+        return lanes
 
     def look(self, addresses: Iterable[str], *, after: float = 0, hops: int = 0) -> None:
         """Ask for a look at resources whose items already say that one is due."""
         if self.through_tick:
             self.hurry(map(resource_key, addresses))
         elif hops < MAX_HOPS and after <= _MAX_DELAY:
-            self._try(Lane.WORK, [{"look": address, "hops": hops} for address in addresses], after)
+            self._try(self.looks_to, [{"look": address, "hops": hops} for address in addresses], after)
 
     def notices(self, notices: Iterable[Notice]) -> None:
         self._try(Lane.NOTICES, [{"key": notice.key} for notice in notices])

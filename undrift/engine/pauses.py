@@ -102,7 +102,8 @@ def _wake(runtime: Runtime, items: Collection[Item], letters: Collection[Letter]
         for item in items
         if undoing or item.status.state is not State.IN_SYNC or item.status.holds or item.awaits_look
     ]
-    runtime.lanes.look([address for address in restless if resources.wake(address, runtime.clock(), "due", letters)])
+    lanes = runtime.lanes if undoing else runtime.lanes.backlog
+    lanes.look([address for address in restless if resources.wake(address, runtime.clock(), "due", letters)])
 
 
 def _post(runtime: Runtime, write: Write, notice: Notice) -> None:

@@ -129,7 +129,7 @@ def _write(runtime: Runtime, head: Head, steps: list[Step], expires: float) -> b
     if not store.table.attempt(store.sources.still_at(head), *(write for step in steps for write in step.writes)):
         return False
     store.table.write_each(write for step in steps for write in step.stale_links)
-    runtime.lanes.look(step.entry.address for step in steps)
+    runtime.lanes.backlog.look(step.entry.address for step in steps)
     return True
 
 

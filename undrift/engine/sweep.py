@@ -10,7 +10,7 @@ from typing import Any
 from undrift.aws.budget import Meter, meter
 from undrift.aws.errors import Failure
 from undrift.aws.executor import OutOfTime, Pace
-from undrift.deployment import Lane
+from undrift.deployment import COPIES, Lane
 from undrift.engine.desired import Desired, StoredLookup
 from undrift.engine.runtime import Runtime
 from undrift.engine.survey import Remembering, observe_all
@@ -26,7 +26,6 @@ from undrift.store.status import State, fitted
 from undrift.store.table import batches
 
 SHARD = 200  # resources
-AT_ONCE = 5  # shards: the most copies of the function that their queue may run
 
 log = logging.getLogger("undrift")
 
@@ -63,7 +62,7 @@ def _shards(runtime: Runtime, sweep: str) -> Iterator[Shard]:
         cut += [(batch, meters) for batch in batches(sorted(addresses), size)]
     users = Counter(one for _, meters in cut for one in meters)
     for number, (addresses, meters) in enumerate(cut):
-        yield Shard(sweep, number, addresses, {one[0]: min(users[one], AT_ONCE) for one in meters})
+        yield Shard(sweep, number, addresses, {one[0]: min(users[one], COPIES[Lane.SHARDS]) for one in meters})
 
 
 def sweep_shard(runtime: Runtime, shard: Shard, has_time: Callable[[], bool] = lambda: True) -> list[str]:
@@ -79,7 +78,7 @@ def sweep_shard(runtime: Runtime, shard: Shard, has_time: Callable[[], bool] = l
     if len(found.unread) == len(shard.addresses):
         found = _Findings(found.unread)  # another go would get no further, so the worker takes them one by one
     nominated = [address for address in found.suspects if store.resources.wake(address, runtime.clock(), "sweep")]
-    runtime.lanes.look(nominated)
+    runtime.lanes.backlog.look(nominated)
     if found.unread:
         store.pulse.put_off(replace(shard, addresses=found.unread), runtime.clock())
     else:

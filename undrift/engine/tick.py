@@ -51,7 +51,7 @@ def tick(runtime: Runtime, has_time: Callable[[], bool] = lambda: True) -> Vital
 def attend(runtime: Runtime, keys: Iterable[Key], has_time: Callable[[], bool] = lambda: True) -> None:
     """A key is only a hint, and may come from anyone who can invoke the tick: its item says what is owed."""
     listed = list(keys)
-    runtime.lanes.look(name for family, name in listed if family.startswith(Family.RESOURCE))
+    runtime.lanes.backlog.look(name for family, name in listed if family.startswith(Family.RESOURCE))
     if notices := [{"key": key} for key in listed if key[0].startswith(Family.NOTICE)]:
         runtime.lanes.send(Lane.NOTICES, notices)
     # What people asked for comes before a rollout, which may be long.

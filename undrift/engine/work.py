@@ -5,8 +5,10 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from undrift.aws.budget import meter
+from undrift.deployment import COPIES, Lane
 from undrift.engine.events import deliveries, is_canary
 from undrift.engine.lanes import MARK
 from undrift.engine.reconcile import reconcile
@@ -14,6 +16,7 @@ from undrift.engine.routing import Route, route
 from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
 from undrift.store.history import Entry
+from undrift.store.resources import Item
 from undrift.store.status import Letter
 
 _THREADS = 5
@@ -29,8 +32,11 @@ class Worked:
     events: int = 0
 
 
-def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], bool] = lambda: True) -> Worked:
-    """`messages` maps ids to bodies."""
+def work(
+    runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], bool] = lambda: True, *, backlog: bool = False
+) -> Worked:
+    """`messages` maps ids to bodies. Looks from the `backlog` keep to the call budget, and what follows goes there."""
+    runtime = replace(runtime, lanes=runtime.lanes.backlog) if backlog else runtime
     worked = Worked()
     routes, looks, hops = _read(runtime, messages, worked)
     worked.events = len(routes)
@@ -39,12 +45,16 @@ def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], b
         del routes[id]
     letters = _deliveries(runtime, routes, worked)
     addresses = list(dict.fromkeys([*looks, *letters]))
+    queued = _still_due(runtime, addresses) if backlog else {}
+    addresses = list(queued) if backlog else addresses
     at_once = set(addresses[:_AT_ONCE])
     handed_on: list[str] = []
 
     def attend(address: str) -> None:
         mail: list[Letter] = list(letters.get(address, {}).values())
         try:
+            if backlog and has_time():
+                _await_turn(runtime, queued[address])
             if address in at_once and has_time():
                 worked.entries += reconcile(runtime, address, mail, hops)
             elif not mail or runtime.store.resources.wake(address, runtime.clock(), "event", mail):
@@ -60,6 +70,19 @@ def work(runtime: Runtime, messages: Mapping[str, str], has_time: Callable[[], b
             list(pool.map(attend, addresses))
     runtime.lanes.look(handed_on, hops=hops + 1)
     return worked
+
+
+def _still_due(runtime: Runtime, addresses: list[str]) -> dict[str, Item]:
+    """The tick queues a long backlog more than once. One read for the batch drops the repeats."""
+    items, soon = runtime.store.resources.get_many(addresses), runtime.clock() + 1
+    return {address: item for address, item in items.items() if item.due is not None and item.due <= soon}
+
+
+def _await_turn(runtime: Runtime, item: Item) -> None:
+    """Before the lease is taken, so that an event about the same resource never waits for the budget."""
+    if item.manifest.kind in runtime.kinds:
+        where = meter(item.manifest.model.apis[0], item.manifest.place(runtime.home))
+        runtime.clients.budget.wait(where, COPIES[Lane.BACKLOG])
 
 
 def _deliveries(runtime: Runtime, routes: Mapping[str, Route], worked: Worked) -> dict[str, dict[str, Letter]]:

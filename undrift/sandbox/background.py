@@ -10,10 +10,10 @@ from threading import Event, Thread
 from unittest.mock import patch
 
 from undrift.blueprint.functions import FUNCTIONS
-from undrift.deployment import Function
+from undrift.deployment import Function, Lane
 from undrift.sandbox.sandbox import Sandbox
 
-COPIES = {Function.WORKER: 4, Function.SWEEP: 2, Function.NOTIFIER: 1}
+COPIES = {Lane.WORK: 3, Lane.BACKLOG: 3, Lane.SHARDS: 2, Lane.NOTICES: 1}
 TICK_SECONDS = 2
 RETRY_SECONDS = 2  # nobody waits out a real visibility timeout at a terminal
 _PATIENCE = 0.25  # how long an idle thread goes before it looks for delayed messages, and for the end
@@ -45,9 +45,10 @@ def running(sandbox: Sandbox) -> Iterator[None]:
 
     jobs: list[Callable[[], object]] = [
         *(
-            partial(sandbox.feed, one, _PATIENCE, RETRY_SECONDS)
-            for one, copies in COPIES.items()
-            for _ in range(copies)
+            partial(sandbox.feed_from, lane, function, _PATIENCE, RETRY_SECONDS)
+            for function, spec in FUNCTIONS.items()
+            for lane in spec.reads
+            for _ in range(COPIES[lane])
         ),
         *[partial(sandbox.run_next, _PATIENCE)] * 2,
         partial(schedule, Function.TICK, TICK_SECONDS),

@@ -24,9 +24,9 @@ def install(cloud: Cloud, deployment: Deployment, rights: Mapping[Function, Sequ
     redrive = json.dumps({"deadLetterTargetArn": Arns(deployment).queue(Lane.DEAD), "maxReceiveCount": MAX_RECEIVES})
     queues: dict[str, dict[str, str]] = {deployment.queue(Lane.DEAD): {}, deployment.canary: {}}
     for spec in FUNCTIONS.values():
-        if spec.lane:
+        for lane in spec.reads:
             timeout = str(spec.visibility_timeout)
-            queues[deployment.queue(spec.lane)] = {"RedrivePolicy": redrive, "VisibilityTimeout": timeout}
+            queues[deployment.queue(lane)] = {"RedrivePolicy": redrive, "VisibilityTimeout": timeout}
     sqs = session.client("sqs")
     for name, attributes in queues.items():
         sqs.create_queue(QueueName=name, Attributes=attributes, tags={COMPONENT_TAG: deployment.name})

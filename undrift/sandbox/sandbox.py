@@ -133,17 +133,19 @@ class Sandbox:
         self.run(function, event)
         return True
 
-    def feed(self, function: Function, wait: float = 0, retry_in: int | None = None) -> bool:
-        """Gives a function one batch from its queue, if there is one."""
-        spec = FUNCTIONS[function]
-        if not spec.lane or not (records := self.lanes.receive(spec.lane, spec.batch_size, wait)):
+    def feed(self, function: Function) -> bool:
+        """Gives a function one batch, from the first of its queues that has one."""
+        return any(self.feed_from(lane, function) for lane in FUNCTIONS[function].reads)
+
+    def feed_from(self, lane: Lane, function: Function, wait: float = 0, retry_in: int | None = None) -> bool:
+        if not (records := self.lanes.receive(lane, FUNCTIONS[function].batch_size, wait)):
             return False
         bodies = {record["messageId"]: record["body"] for record in records}
         returned, result = self.run(function, {"Records": records})
         failed = {one.get("itemIdentifier") for one in (result or {}).get("batchItemFailures", ())}
         if not returned or not failed <= bodies.keys():  # an unknown id fails the whole batch too
             failed = set(bodies)
-        self.lanes.finish(spec.lane, bodies.keys() - failed, failed, retry_in)
+        self.lanes.finish(lane, bodies.keys() - failed, failed, retry_in)
         for message in failed if returned else ():
             self._report(Fault(f"The {function} function could not handle a message", bodies[message]))
         return True
@@ -164,6 +166,7 @@ class Sandbox:
             clock=lambda: self.cloud.clock(),
             slack_secret=self._slack_secret,
         )
+        runtime.clients.budget.sleep = lambda seconds: None  # the sandbox has no rate limits to keep to
         return replace(runtime, claim_operators=(Caller().arn,))  # whoever has assumed no role
 
     def _statements(self, function: Function) -> list[Any]:

@@ -82,12 +82,12 @@ def _add_functions(sandbox: Sandbox) -> None:
             Environment={"Variables": environment(deployment, kinds=sandbox.kinds, read_only=False)},
             Tags={COMPONENT_TAG: deployment.name},
         )
-        if spec.lane:
-            source = {"EventSourceArn": arns.queue(spec.lane), "BatchSize": spec.batch_size}
+        for lane in spec.reads:
+            source = {"EventSourceArn": arns.queue(lane), "BatchSize": spec.batch_size}
             client.create_event_source_mapping(FunctionName=deployment.function(function), **source)
             with sandbox.cloud.inside():  # or moto would take each message, and look for Docker to run it in
                 queues = sqs_backends[deployment.place.account][deployment.place.region].queues
-                queues[deployment.queue(spec.lane)].lambda_event_source_mappings.clear()
+                queues[deployment.queue(lane)].lambda_event_source_mappings.clear()
 
 
 def _add_alarms(sandbox: Sandbox) -> None:

@@ -18,7 +18,7 @@ def probes(installed: Installed) -> Iterator[Probe]:
     for function in RUNNING:
         part = f"The function {deployment.function(function)}"
         yield Probe("functions", part, home, partial(_function, installed, function))
-        if lane := FUNCTIONS[function].lane:
+        for lane in FUNCTIONS[function].reads:
             part = f"The event source mapping of {deployment.queue(lane)}"
             yield Probe("mappings", part, home, partial(_mapping, installed, function, lane))
     yield Probe("versions", "The version", home, partial(_version, installed))

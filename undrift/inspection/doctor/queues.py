@@ -17,9 +17,9 @@ _BACKLOG = 1000
 def probes(installed: Installed) -> Iterator[Probe]:
     deployment, home = installed.deployment, installed.home
     for function, spec in FUNCTIONS.items():
-        if spec.lane:
-            look = partial(_lane, installed, spec.lane, function)
-            yield Probe("queues", f"The queue {deployment.queue(spec.lane)}", home, look)
+        for lane in spec.reads:
+            look = partial(_lane, installed, lane, function)
+            yield Probe("queues", f"The queue {deployment.queue(lane)}", home, look)
     yield Probe("queues", f"The queue {deployment.canary}", home, partial(_canary, installed))
     yield dead_letters(installed, home, deployment.queue(Lane.DEAD))
 
