@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+from undrift.engine import work
 from undrift.engine.reconcile.look import Look
 from undrift.store.resources import resource_key
 from undrift.store.table import require
@@ -10,6 +11,7 @@ from undrift.store.table import require
 def no_lease(simulation):
     """Every worker passes for the holder."""
     simulation.table.unchecked = "#lease = :token"
+    simulation.enter_context(patch.object(work, "_still_due", lambda runtime, at: runtime.store.resources.get_many(at)))
 
 
 def no_journal(simulation):

@@ -12,7 +12,7 @@ _COMPARISON = re.compile(r"(size\()?#(\w+)\)? ([<>]?=|<|>) (:\w+)")
 _REWRITES = {
     r"attribute_exists\(#(\w+)\)": r"('\1' in item)",
     r"attribute_not_exists\(#(\w+)\)": r"('\1' not in item)",
-    r"begins_with\(#(\w+), (:\w+)\)": r"plain(item['\1']).startswith(plain(values['\2']))",
+    r"begins_with\(#(\w+), (:\w+)\)": r"('\1' in item and plain(item['\1']).startswith(plain(values['\2'])))",
     r"#(\w+) BETWEEN (:\w+) AND (:\w+)": r"(#\1 >= \2 AND #\1 <= \3)",
     r"\b(AND|OR|NOT)\b": lambda word: word[0].lower(),
 }
@@ -69,7 +69,7 @@ class MemoryTable:
         ((name, request),) = RequestItems.items()
         return {"Responses": {name: [item for key in request["Keys"] if (item := self._find({"Key": key}))]}}
 
-    def query(self, KeyConditionExpression, ExpressionAttributeValues, ScanIndexForward, IndexName="", **_):
+    def query(self, KeyConditionExpression, ExpressionAttributeValues, ScanIndexForward, IndexName="", **more):
         holds, values = _compiled(KeyConditionExpression), ExpressionAttributeValues
         if IndexName:
             order = next(index.sort_key for index in INDEXES if index.name == IndexName)
@@ -77,7 +77,8 @@ class MemoryTable:
         else:
             partition = plain(values[re.search(r":\w+", KeyConditionExpression)[0]])
             order, items = SORT_KEY, self.partitions.get(partition, {}).values()
-        found = (item for item in items if holds(item, values))
+        kept = _compiled(more.get("FilterExpression", ""))
+        found = (item for item in items if holds(item, values) and kept(item, values))
         return {"Items": sorted(found, key=lambda item: plain(item[order]), reverse=not ScanIndexForward)}
 
     def put_item(self, **request):
