@@ -1,10 +1,13 @@
 """What a manifest asks for now: its references resolved, and the fields that it ignores taken out."""
 
+import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any, Self
 
 from undrift.kinds.core import KEYED, Fields, Live, Part, Read, Resource
+from undrift.kinds.core.values import dump
 from undrift.manifests.model import Manifest
 from undrift.manifests.references import Known, Lookup, resolve
 from undrift.place import Place
@@ -62,6 +65,12 @@ class Desired:
         if "name" in required and "name" not in self.manifest.spec and self.adopted_id:
             borrowed.append("name")  # metadata.name says nothing about a resource adopted by its id
         return want.having({field: live.spec.get(field) for field in borrowed}).align(read, live)
+
+    def digests(self) -> dict[str, str]:
+        """By field. Unlike what `against` gives, these do not change with the live resource."""
+        spec = self._enforced(())
+        texts = {field: json.dumps(dump(spec.get(field)), sort_keys=True) for field in spec.managed()}
+        return {field: sha256(text.encode()).hexdigest()[:12] for field, text in texts.items()}
 
     def _enforced(self, setup: Collection[str]) -> Resource:
         once = self.model.once_restored

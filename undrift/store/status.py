@@ -145,6 +145,7 @@ class Status(Stored):
     attempt: Attempt | None = None
     setup: list[str] = Field(default_factory=list)  # fields that a new resource is still to be given
     settled: dict[str, Any] = Field(default_factory=dict)  # each field's desired value when it was last in sync
+    declared: dict[str, str] = Field(default_factory=dict)  # and a digest of that value before it was aligned
     waits_for: list[str] = Field(default_factory=list)  # addresses
     published: str = ""  # a digest of what dependents were last told of
     tracks: dict[str, Track] = Field(default_factory=dict)
