@@ -4,21 +4,13 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from undrift.blueprint.arns import Arns
-from undrift.blueprint.members import Members
+from undrift.blueprint.members import NO_SECURE_STRINGS, Members
 from undrift.blueprint.people import estate_reads, table_reads
 from undrift.blueprint.statements import Statement
 from undrift.deployment import Deployment
 
 ISSUER, AUDIENCE = "token.actions.githubusercontent.com", "sts.amazonaws.com"
 PREVIEW_ENVIRONMENT = "undrift-preview"
-
-# SSM's own key lets any caller of GetParameter decrypt, and a plan never reads a SecureString.
-_NO_SECURE_STRINGS: Statement = {
-    "Effect": "Deny",
-    "Action": ["kms:Decrypt"],
-    "Resource": ["*"],
-    "Condition": {"StringLike": {"kms:ViaService": "ssm.*"}},
-}
 
 
 class Job(StrEnum):
@@ -54,4 +46,4 @@ def plan_statements(
     deployment: Deployment, kinds: Collection[str], members: Members
 ) -> tuple[list[Statement], list[Statement]]:
     """Its own, and those that grow with the kinds."""
-    return [*table_reads(Arns(deployment)), _NO_SECURE_STRINGS], estate_reads(deployment, kinds, members)
+    return [*table_reads(Arns(deployment)), NO_SECURE_STRINGS], estate_reads(deployment, kinds, members)
