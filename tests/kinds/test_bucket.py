@@ -244,3 +244,13 @@ def test_a_purge_empties_it_in_bounded_rounds_and_keeps_its_keys_out_of_history(
     assert rig.send(first) == ["DeleteObjects", "DeleteObjects"]
     assert rig.send(Bucket.purge(rig.read, rig.live(bucket())))[-1] == "DeleteBucket"
     assert Bucket.look(rig.read, NAME, frozenset()) is None
+
+
+def test_a_purge_fails_when_s3_refuses_an_object(rig):
+    rig.create(bucket())
+    rig.client("s3").put_object(Bucket=NAME, Key="private", Body=b"")
+    refused = {"Errors": [{"Key": "private", "Code": "AccessDenied", "Message": "private is locked"}]}
+    rig.cloud.before.append(lambda call: call.operation == "DeleteObjects" and call.answer(refused))
+    with pytest.raises(Failure, match="DeleteObjects failed with AccessDenied") as raised:
+        rig.send(Bucket.purge(rig.read, rig.live(bucket())))
+    assert (raised.value.remedy, "private" in str(raised.value)) == ("person", False)

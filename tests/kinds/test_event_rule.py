@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.kinds.estate import changed, declare, sent, status
 from tests.kinds.example import ACCOUNT
 from undrift.engine.routing import route
 from undrift.kinds.core.targets import Target
@@ -76,3 +77,19 @@ def test_a_recorded_task_target_equals_one_declared_without_defaults(shared):
     declared = {key: value for key, value in printed["EcsParameters"].items() if key != "TaskCount"}
     assert Target.read(printed) == Target.model_validate(printed | {"EcsParameters": declared})
     assert Target.read(printed) != Target.model_validate(printed | {"EcsParameters": declared | {"TaskCount": 2}})
+
+
+def test_the_old_target_stays_while_its_replacement_fails_inside_a_good_reply(world):
+    orders = {"kind": "EventRule", "name": "orders", "spec": {"eventPattern": PATTERN, "targets": [target("old")]}}
+    declare(world, orders)
+    failures = [{"TargetId": "new", "ErrorCode": "ConcurrentModificationException"}]
+
+    def fail_once(call):
+        if call.operation == "PutTargets" and failures:
+            call.answer({"FailedEntryCount": 1, "FailedEntries": [failures.pop()]})
+
+    world.cloud.before.append(fail_once)
+    with world.cloud.recording() as calls:
+        declare(world, changed(orders, targets=[target("new")]))
+    operations = [call.operation for call in sent(world, calls, "events") if "Targets" in call.operation]
+    assert (operations, status(world, orders).state) == (["PutTargets", "PutTargets", "RemoveTargets"], "InSync")

@@ -12,7 +12,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from undrift.aws.budget import meter
 from undrift.aws.clients import Client, Clients, before_request
-from undrift.aws.errors import Failure, Remedy, classify
+from undrift.aws.errors import Failure, Remedy, classify, raise_for_entries
 from undrift.kinds.core import Call, Generated, Gone, Hidden, Reply
 from undrift.place import Place
 
@@ -82,6 +82,7 @@ class Executor:
                 reply: Reply = client.get_paginator(method).paginate(**params).build_full_result()
             else:
                 reply = getattr(client, method)(**params)
+                raise_for_entries(call.op.name, reply)
         except (BotoCoreError, ClientError) as error:
             failure = classify(str(call), error)
             if failure.code in call.op.absent:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.members import NO_SECURE_STRINGS, Members
 from undrift.blueprint.people import estate_reads, table_reads
+from undrift.blueprint.secrecy import NO_SECURE_STRINGS
 from undrift.blueprint.statements import Statement
 from undrift.deployment import Deployment
 

@@ -7,6 +7,7 @@ from undrift.blueprint.functions import FUNCTIONS
 from undrift.blueprint.grants import kind_statements
 from undrift.blueprint.members import ALONE, Members, assume_statements
 from undrift.blueprint.protection import worker_protection
+from undrift.blueprint.secrecy import secrecy_statements
 from undrift.blueprint.statements import LOG, RECEIVE, SEND, TABLE_READS, TABLE_WRITES, Statement, allow, only_items
 from undrift.deployment import Deployment, Function
 from undrift.store.layout import Family
@@ -73,7 +74,7 @@ def estate_statements(
         return []
     place, write = deployment.place, function is Function.WORKER and not read_only
     here = kind_statements(kinds, account=place.account, partition=place.partition, write=write)
-    return [*here, *assume_statements(deployment, members, write=write)]
+    return [*here, *secrecy_statements(kinds), *assume_statements(deployment, members, write=write)]
 
 
 def _notify(arns: Arns, slack_secret: str) -> list[Statement]:

@@ -4,9 +4,14 @@ from collections.abc import Collection
 
 from undrift.blueprint.statements import Statement
 
+# The key `aws/ssm` lets the whole account decrypt, so GetParameter alone would open its SecureStrings.
+NO_SECURE_STRINGS: Statement = {
+    "Effect": "Deny",
+    "Action": ["kms:Decrypt"],
+    "Resource": ["*"],
+    "Condition": {"StringLike": {"kms:ViaService": "ssm.*"}},
+}
+
 
 def secrecy_statements(kinds: Collection[str]) -> list[Statement]:
-    """The key `aws/ssm` lets the whole account decrypt, so GetParameter alone would open its SecureStrings."""
-    through_ssm = {"StringLike": {"kms:ViaService": "ssm.*"}}
-    denial = {"Effect": "Deny", "Action": ["kms:Decrypt"], "Resource": ["*"], "Condition": through_ssm}
-    return [denial] if "Parameter" in kinds else []
+    return [NO_SECURE_STRINGS] if "Parameter" in kinds else []
