@@ -4,6 +4,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 LOCK := $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+CONDA := micromamba create --yes --quiet --override-channels -c conda-forge --prefix
 TOFU := opentofu=1.11.5
 PROVIDER_VERSION := 6.46.0
 
@@ -44,7 +45,7 @@ lock: $(UV)
 	$(LOCK) $(UPGRADE) requirements/ministack.in -o requirements/ministack.txt
 
 # What the slow tests use, fetched here so that the tests themselves reach only loopback.
-tools: .venv/dev.stamp .tools/cdk.stamp .tools/ministack.stamp
+tools: .venv/dev.stamp .tools/cdk.stamp .tools/ministack.stamp .tools/actions.stamp
 	$(BIN)/python -c "from undrift.infra.bundle import *; libraries(LAMBDA); libraries(this_machine())"
 
 $(UV):
@@ -70,10 +71,15 @@ $(UV):
 .tools/tofu.stamp:
 	@command -v micromamba >/dev/null || { echo "This needs micromamba, to fetch OpenTofu and the AWS provider from conda-forge. Install it, and run this again."; exit 1; }
 	rm -rf .tools/tofu
-	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/tofu --override-channels -c conda-forge $(TOFU) terraform-provider-aws=$(PROVIDER_VERSION)
+	$(CONDA) $(CURDIR)/.tools/tofu $(TOFU) terraform-provider-aws=$(PROVIDER_VERSION)
 	cd .tools/tofu && for from in plugins/*/hashicorp/aws/$(PROVIDER_VERSION)/*; do \
 		to=mirror/registry.opentofu.org/$${from#plugins/*/}; mkdir -p $$to && ln $$from/* $$to/ || exit 1; done
 	@touch $@
+
+.tools/actions.stamp:
+	@rm -rf .tools/actions
+	@command -v micromamba >/dev/null && $(CONDA) $(CURDIR)/.tools/actions actionlint=1.7.12 shellcheck=0.11.0 jq=1.8.2 \
+		&& touch $@ || echo "actionlint could not be fetched with micromamba, so the tests that need it are skipped."
 
 .tools/ministack.stamp: requirements/ministack.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python .tools/ministack
