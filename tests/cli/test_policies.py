@@ -49,6 +49,14 @@ def test_each_command_is_allowed_to_its_person_and_to_nobody_below(cli, world, d
     set_timeout(world, 7)
     world.drain()
     assert least("accept", ORDERS, "--yes") == DEPLOYER
+    template = '{"Resources": {"Jobs": {"Type": "AWS::SQS::Queue"}}}'
+    world.client("cloudformation").create_stack(StackName="jobs", TemplateBody=template)
+    importing = [
+        ("import", "live", "--kind", "Queue", "--out", "live"),
+        ("import", "cloudformation", "jobs", "--out", "stack"),
+        ("handover", "--source", "jobs", "--cloudformation", "jobs", "--", "true"),
+    ]
+    assert [least(*command) for command in importing] == [DEPLOYER] * 3
     assert least("resume", "--all") == ON_CALL
     assert least("delete", "--source", "default", "--yes", "--allow", "empty") == DEPLOYER
 

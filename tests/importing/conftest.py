@@ -1,9 +1,20 @@
 """The command line's fixtures, and an account with something to import."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.cli.conftest import cli, offline  # noqa: F401
 from tests.importing.account import Account
+from undrift.cli import connection
+
+
+@pytest.fixture(autouse=True)
+def _shared_models(request, monkeypatch):
+    """A session of its own would load AWS's service models again for every command."""
+    monkeypatch.setattr(
+        connection, "boto3", SimpleNamespace(Session=lambda **_: request.getfixturevalue("cloud").session())
+    )
 
 
 @pytest.fixture

@@ -72,6 +72,7 @@ def imported(undrift):
 def test_a_stack_and_its_nested_stack_import_with_no_false_drift(undrift, stack):
     ran = imported(undrift)
 
+    assert [ran.json[group] for group in ("failed", "flagged", "notes", "skipped")] == [[]] * 4
     assert {address: one.labels["cloudformation-id"] for address, one in manifests().items()} == {
         "Vpc/Network-Vpc": "shop/Network/Vpc",
         "SecurityGroup/Network-Web": "shop/Network/Web",
@@ -81,7 +82,6 @@ def test_a_stack_and_its_nested_stack_import_with_no_false_drift(undrift, stack)
         "Parameter/Hook": "shop/Hook",
         "Role/Api": "shop/Api",
     }
-    assert (ran.json["flagged"], ran.json["notes"], ran.json["skipped"]) == ([], [], [])
     assert ran.json["unsupported"] == {"AWS::ECS::Cluster": 1}
     assert "${Queue.Orders.arn}" in text()
     assert "hunter2" not in text()

@@ -96,7 +96,7 @@ def test_what_aws_or_undrift_owns_is_skipped_with_its_reason(cli, aws, world):
     """)
     world.settle()
 
-    ran = live(cli, "Role", "Queue", "Vpc", "Subnet", "SecurityGroup")
+    ran = live(cli, "Role", "Queue", "Vpc", "Subnet", "SecurityGroup", "RouteTable")
 
     reasons = {note["subject"]: note["reason"] for note in ran.json["skipped"]}
     assert ran.json["resources"] == []
@@ -177,8 +177,9 @@ def test_tags_and_ids_choose_what_is_imported(undrift, aws):
     [
         (["--kind", "Quue"], "did you mean 'Queue'"),
         (["--id", "nothing"], "has the id 'nothing'"),
-        (["--id", "arn:aws:sqs:eu-west-1:123456789012:orders"], "Check it, --kind and --region"),
+        (["--id", "arn:aws:sqs:eu-west-1:123456789012:orders"], "Check it, --kind and --in-region"),
         (["--namespace", "a/b"], "cannot be one"),
+        (["--in-account", "123"], "12 digits"),
         (["--tag", "=x"], "KEY=VALUE"),
         (["--mode", "strict"], "--mode"),
     ],
@@ -201,6 +202,23 @@ def test_what_cannot_be_read_fails_the_import_and_the_rest_is_still_written(undr
     assert ran.code == 1
     assert "AccessDenied" in ran.json["failed"][0]["reason"]
     assert manifests().keys() == {"Queue/orders"}
+
+
+def test_other_regions_and_member_accounts_go_into_one_folder(undrift, aws, cloud):
+    member = "arn:aws:iam::222222222222:role/admin"
+    aws.queue("orders")
+    for session in (cloud.session(region="eu-west-1"), cloud.session(member)):
+        session.client("sqs").create_queue(QueueName="orders")
+
+    for where in ([], ["--in-region", "eu-west-1"], ["--in-account", "222222222222"]):
+        live(undrift, "Queue", more=where)
+
+    assert {name: (one.control.account, one.control.region) for name, one in manifests().items()} == {
+        "Queue/orders": ("123456789012", "us-east-1"),
+        "Queue/orders-eu-west-1": ("123456789012", "eu-west-1"),
+        "Queue/orders-2": ("222222222222", "us-east-1"),
+    }
+    assert undrift("check", "out").code == 0
 
 
 def test_it_says_what_it_wrote_and_what_to_do_next(undrift, aws):

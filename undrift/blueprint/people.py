@@ -10,11 +10,13 @@ from undrift.blueprint.statements import TABLE_READS, TABLE_WRITES, Statement, a
 from undrift.deployment import Deployment, Function
 from undrift.store.layout import Family
 
+_STACK_READS = ("DescribeStacks", "GetTemplate", "ListExports", "ListStackResources")
+
 
 class Person(StrEnum):
     VIEWER = "viewer"  # status, history, report, doctor
     ON_CALL = "on-call"  # and pause, resume, undo, sweep
-    DEPLOYER = "deployer"  # and plan, apply, accept, delete: with these go the worker's powers
+    DEPLOYER = "deployer"  # and plan, apply, accept, delete, handover: with these go the worker's powers
 
 
 def policy_name(person: Person, deployment: Deployment) -> str:
@@ -32,7 +34,8 @@ def person_statements(
     if person is Person.ON_CALL:
         items = only_items(Family.GUARD, Family.ORDER)
         return [*viewer, wake, allow(TABLE_WRITES, [arns.table], items)]
-    return [*viewer, wake, allow(TABLE_WRITES, [arns.table]), *estate_reads(deployment, kinds, members)]
+    stacks = allow([f"cloudformation:{action}" for action in _STACK_READS], ["*"])  # for `import` and `handover`
+    return [*viewer, wake, allow(TABLE_WRITES, [arns.table]), stacks, *estate_reads(deployment, kinds, members)]
 
 
 def table_reads(arns: Arns) -> list[Statement]:

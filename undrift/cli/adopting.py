@@ -1,10 +1,17 @@
-"""The options that say how `import` and `handover` adopt a resource."""
+"""The options that say where `import` and `handover` look, and how they adopt a resource."""
 
 import re
 from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
 
 from undrift.errors import UndriftError
-from undrift.manifests.model import NAME
+from undrift.manifests.settings import ACCOUNT, NAME, REGION
+from undrift.place import Place
+
+InAccount = Annotated[str | None, Option("--in-account", metavar="ID", help="A member account, unless an ARN says.")]
+InRegion = Annotated[str | None, Option("--in-region", metavar="NAME", help="Another region, unless an ARN says.")]
 
 
 class Mode(StrEnum):
@@ -15,6 +22,14 @@ class Mode(StrEnum):
 class OnMissing(StrEnum):
     REPORT = "report"
     RECREATE = "recreate"
+
+
+def place(home: Place, account: str | None, region: str | None) -> Place:
+    if account is not None and not re.fullmatch(ACCOUNT, account):
+        raise UndriftError(f"--in-account takes an id of 12 digits, not {account!r}.")
+    if region is not None and not re.fullmatch(REGION, region):
+        raise UndriftError(f"--in-region takes a name such as eu-west-1, not {region!r}.")
+    return Place(account or home.account, region or home.region)
 
 
 def control(mode: Mode | None, on_missing: OnMissing | None, namespace: str | None) -> dict[str, str]:

@@ -77,9 +77,9 @@ class Managed:
         return str(self.at("metadata", "annotations", f"crossplane.io/{name}") or "")
 
 
-def crossplane_inventory(clients: Clients, documents: Sequence[Any]) -> Inventory:
+def crossplane_inventory(clients: Clients, place: Place, documents: Sequence[Any]) -> Inventory:
     resources = [Managed(one) for one in _listed(documents)]
-    reading = _Reading(clients, resources)
+    reading = _Reading(clients, place, resources)
     inventory = take_stock(Inventory(TOOL), [reading.declaration(one) for one in resources], types())
     for listed in inventory.resources:
         # Rules and attachments are objects of their own, which these files need not hold.
@@ -97,8 +97,8 @@ def _listed(documents: Sequence[Any]) -> Iterator[Mapping[str, Any]]:
 
 
 class _Reading:
-    def __init__(self, clients: Clients, resources: Sequence[Managed]) -> None:
-        self._home, self._outputs = clients.deployment.place, Outputs(clients)
+    def __init__(self, clients: Clients, place: Place, resources: Sequence[Managed]) -> None:
+        self._home, self._outputs = place, Outputs(clients)
         self._parents = [one for one in resources if one.type in types() and not types()[one.type][0].split]
 
     def declaration(self, one: Managed) -> Declaration:

@@ -16,7 +16,7 @@ from undrift.importing.inventory import Identity, Inventory, Listed, Note
 from undrift.importing.linking import Linker
 from undrift.importing.naming import free_name, name_of
 from undrift.importing.statements import counted
-from undrift.importing.stock import not_the_users, untouched
+from undrift.importing.stock import as_it_came, not_the_users
 from undrift.importing.suspicion import suspicions
 from undrift.kinds import kind
 from undrift.kinds.core import ACCESS, FIXED, Live, Read
@@ -44,24 +44,21 @@ def drafts(clients: Clients, settings: Settings, inventory: Inventory) -> list[D
     findings, found = inventory.findings, dict[Identity, Draft]()
     accounts = {clients.deployment.place.account, *(listed.place.account for listed in inventory.resources)}
     for listed, read, live in observed(clients, inventory.resources):
-        if isinstance(live, Failure):
-            findings.failed.append(Note(str(listed), str(live)))
-        elif live is None or live.doomed:
-            findings.skipped.append(Note(str(listed), "it is being deleted" if live else "it does not exist in AWS"))
-        elif reason := _excluded(clients, settings, listed, live):
-            findings.skipped.append(Note(str(listed), reason))
-        elif (identity := Identity.of(listed.kind, listed.place, live.id)) in found:
-            findings.skipped.append(Note(str(listed), f"it is the same resource as {found[identity].listed}"))
-        else:
-            try:
+        try:
+            if isinstance(live, Failure):
+                raise live
+            if live is None or live.doomed:
+                reason = "it is being deleted" if live else "it does not exist in AWS"
+            elif (identity := Identity.of(listed.kind, listed.place, live.id)) in found:
+                reason = f"it is the same resource as {found[identity].listed}"
+            elif not (reason := _excluded(clients, settings, listed, live, read)):
                 draft = _draft(inventory, Account(listed, live, read, accounts))
-            except Failure as failure:
-                findings.failed.append(Note(str(listed), str(failure)))
-                continue
-            if valid(type(live.spec), draft.spec):
-                found[identity] = draft
-            else:
-                findings.skipped.append(Note(str(listed), "a manifest cannot describe it"))
+                reason = "" if valid(type(live.spec), draft.spec) else "a manifest cannot describe it"
+                found |= {} if reason else {identity: draft}
+        except Failure as failure:
+            findings.failed.append(Note(str(listed), str(failure)))
+        else:
+            findings.skipped += [Note(str(listed), reason)] if reason else []
     return list(found.values())
 
 
@@ -83,11 +80,11 @@ def missing(clients: Clients, resources: Sequence[Listed]) -> set[Identity]:
     return {one.identity for one, _, live in seen if live is None or (isinstance(live, Live) and live.doomed)}
 
 
-def _excluded(clients: Clients, settings: Settings, listed: Listed, live: Live[Any]) -> str:
+def _excluded(clients: Clients, settings: Settings, listed: Listed, live: Live[Any], read: Read) -> str:
     if why := protected(clients.deployment, settings, listed.place, live.spec, live.outputs):
         return "it " + why.removeprefix(f"{live.spec.aws_name() or 'It'} ").partition(", so ")[0]
-    if not listed.chosen and untouched(listed.kind, live):
-        return "it came with its VPC and is unchanged; give its --id to import it"
+    if not listed.chosen and (why := as_it_came(listed.kind, live, read)):
+        return f"{why}; give its --id to import it"
     if not listed.origin and (address := (getattr(live.spec, "tags", None) or {}).get(ADDRESS_TAG)):
         return f"undrift created it, as {address}"
     return not_the_users(listed.kind, live)

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from undrift.kinds.core import Live, Policy
-from undrift.kinds.core.values import dump
+from undrift.kinds import kind
+from undrift.kinds.core import Live, Policy, Read
 from undrift.place import Place
 
 _OWNERS = {  # tags by which a service marks what it runs
@@ -25,7 +25,7 @@ _NAMES = {
 }
 
 
-def not_the_users(kind: str, live: Live[Any]) -> str:
+def not_the_users(name: str, live: Live[Any]) -> str:
     """Why undrift would only fight its real owner, or ""."""
     spec, tags = live.spec, getattr(live.spec, "tags", None) or {}
     path = getattr(spec, "path", None) or ""
@@ -35,27 +35,33 @@ def not_the_users(kind: str, live: Live[Any]) -> str:
         return "IAM Identity Center manages it"
     if owner := next((owner for tag, owner in _OWNERS.items() if tag in tags), None):
         return f"{owner} manages it"
-    if kind in _NAMES and _NAMES[kind].fullmatch(spec.aws_name() or ""):
+    if name in _NAMES and _NAMES[name].fullmatch(spec.aws_name() or ""):
         return "AWS manages it"
     return ""
 
 
-def untouched(kind: str, live: Live[Any]) -> bool:
-    """Whether it came with its VPC, and is still as it came."""
-    if kind == "SecurityGroup" and live.spec.name == "default":
-        inbound, outbound = dump(live.spec.get("ingress")), dump(live.spec.get("egress"))
-        return bool(outbound) and all(
-            rule["protocol"] == "all" and peer in (rule.get("group"), rule.get("cidr"))
-            for rules, peer in ((inbound, "self"), ([r for r in outbound if r.get("cidr") != "::/0"], "0.0.0.0/0"))
-            for rule in rules
-        )
-    main = kind == "RouteTable" and live.outputs["main"]
-    return main and not any(map(live.spec.get, live.spec.managed() - {"vpcId"}))
+def as_it_came(name: str, live: Live[Any], read: Read) -> str:
+    """Why it is not worth guarding unless someone asks, or ""."""
+    spec, outputs = live.spec, live.outputs
+    if name == "InternetGateway" or outputs.get("main"):
+        vpc = spec.vpc_id and kind("Vpc").look(read, spec.vpc_id, frozenset())
+        outputs = {**outputs, "isDefault": vpc and vpc.outputs["isDefault"]}
+    if outputs.get("isDefault") or outputs.get("defaultForAz"):
+        return "it is part of the default VPC"
+    bare = outputs.get("main") and not any(map(spec.get, spec.managed() - {"vpcId"}))
+    return "it came with its VPC, and is unchanged" if bare or (name == "SecurityGroup" and _stock_group(spec)) else ""
 
 
-def stock_policy(kind: str, live: Policy, place: Place) -> Policy:
+def _stock_group(group: Any) -> bool:
+    """A default group whose rules were taken out is being kept closed, and that is worth guarding."""
+    rules = {(way, r.protocol, r.group or r.cidr) for way in ("ingress", "egress") for r in group.get(way)}
+    stock = {("ingress", "all", "self"), ("egress", "all", "0.0.0.0/0"), ("egress", "all", "::/0")}
+    return bool(group.name == "default" and group.egress and rules <= stock)
+
+
+def stock_policy(name: str, live: Policy, place: Place) -> Policy:
     """What a resource has when none is declared. AWS's wording has changed over the years, so its own is kept."""
-    if kind == "Key":
+    if name == "Key":
         root = place.fill("arn:{partition}:iam::{account}:root")
         statement: dict[str, Any] = {"Sid": "Enable IAM User Permissions", "Effect": "Allow"}
         statement |= {"Principal": {"AWS": root}, "Action": "kms:*", "Resource": "*"}

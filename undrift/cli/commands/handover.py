@@ -37,6 +37,8 @@ def command(
     mode: Annotated[adopting.Mode | None, Option(help="For new resources. Default: as the source's others.")] = None,
     on_missing: Annotated[adopting.OnMissing | None, Option(help="Likewise.")] = None,
     namespace: Annotated[str | None, Option(metavar="NAME", help="Likewise.")] = None,
+    account: adopting.InAccount = None,
+    in_region: adopting.InRegion = None,
     timeout: Timeout = "10m",
 ) -> int:
     """Run another tool without fighting it: pause, run, take in what it changed, and resume.
@@ -48,7 +50,8 @@ def command(
         raise UndriftError(f"There is no program {words[0]}. Put the command after `--`, as in `-- tofu apply`.")
     runtime = connection.connect()
     current(runtime, source)
-    tool = tool_of(runtime.clients, words, terraform, stacks or [], plan, state)
+    place = adopting.place(runtime.home, account, in_region)
+    tool = tool_of(runtime.clients, place, words, terraform, stacks or [], plan, state)
     before, hold = tool.inventory(first=True), Hold(runtime, source)
 
     def settle() -> list[Item]:

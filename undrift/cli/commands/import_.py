@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,7 @@ from undrift.manifests import files
 from undrift.manifests.faults import Fault, InvalidManifests, Unreadable
 from undrift.manifests.reading import Reader, Source
 from undrift.manifests.settings import Settings
+from undrift.place import Place
 
 command = Typer(help="Write manifests for what exists. It only reads AWS, and needs no deployment.")
 
@@ -39,17 +41,17 @@ def live(
     mode: Mode = None,
     on_missing: OnMissing = None,
     namespace: Namespace = "default",
+    account: adopting.InAccount = None,
+    in_region: adopting.InRegion = None,
     format: Output = Format.TEXT,
 ) -> int:
-    """What is in this account and region."""
+    """What is in one account and region."""
     wanted = {key: value if equals else None for key, equals, value in (tag.partition("=") for tag in tags or ())}
     if "" in wanted:
         raise UndriftError("--tag takes KEY or KEY=VALUE.")
 
-    def listing(clients: Clients) -> Inventory:
-        return live_inventory(clients, kinds_named(kinds or ()), wanted, ids or ())
-
-    return _run(listing, out, kinds, mode, on_missing, namespace, format)
+    listing = partial(live_inventory, kinds=kinds_named(kinds or ()), tags=wanted, ids=ids or ())
+    return _run(listing, out, kinds, mode, on_missing, namespace, account, in_region, format)
 
 
 @command.command()
@@ -63,12 +65,15 @@ def terraform(
     mode: Mode = None,
     on_missing: OnMissing = None,
     namespace: Namespace = "default",
+    account: adopting.InAccount = None,
+    in_region: adopting.InRegion = None,
     format: Output = Format.TEXT,
 ) -> int:
     """What Terraform or OpenTofu manages. Give the folder where you can: it shows what was declared."""
     from undrift.importing.terraform.listing import terraform_inventory
 
-    return _run(lambda aws: terraform_inventory(aws, what, state), out, kinds, mode, on_missing, namespace, format)
+    listing = partial(terraform_inventory, what=what, state_at=state)
+    return _run(listing, out, kinds, mode, on_missing, namespace, account, in_region, format)
 
 
 @command.command()
@@ -79,12 +84,16 @@ def cloudformation(
     mode: Mode = None,
     on_missing: OnMissing = None,
     namespace: Namespace = "default",
+    account: adopting.InAccount = None,
+    in_region: adopting.InRegion = None,
     format: Output = Format.TEXT,
 ) -> int:
     """What these stacks and their nested stacks manage. It serves the CDK too."""
     from undrift.importing.cloudformation.stacks import stack_inventory
 
-    return _run(lambda aws: stack_inventory(aws, stacks), out, kinds, mode, on_missing, namespace, format)
+    return _run(
+        partial(stack_inventory, names=stacks), out, kinds, mode, on_missing, namespace, account, in_region, format
+    )
 
 
 @command.command()
@@ -95,14 +104,15 @@ def crossplane(
     mode: Mode = None,
     on_missing: OnMissing = None,
     namespace: Namespace = "default",
+    account: adopting.InAccount = None,
+    in_region: adopting.InRegion = None,
     format: Output = Format.TEXT,
 ) -> int:
     """What these managed resources, or the output of `kubectl get managed -o yaml`, stand for."""
     from undrift.importing.crossplane import crossplane_inventory
 
-    return _run(
-        lambda aws: crossplane_inventory(aws, _documents(paths)), out, kinds, mode, on_missing, namespace, format
-    )
+    listing = partial(crossplane_inventory, documents=_documents(paths))
+    return _run(listing, out, kinds, mode, on_missing, namespace, account, in_region, format)
 
 
 def _documents(paths: list[Path]) -> list[Any]:
@@ -121,18 +131,20 @@ def _documents(paths: list[Path]) -> list[Any]:
 
 
 def _run(
-    listing: Callable[[Clients], Inventory],
+    listing: Callable[[Clients, Place], Inventory],
     out: Path,
     kinds: list[str] | None,
     mode: adopting.Mode | None,
     on_missing: adopting.OnMissing | None,
     namespace: str,
+    account: str | None,
+    region: str | None,
     format: Format,
 ) -> int:
     control, wanted = adopting.control(mode, on_missing, namespace), kinds_named(kinds or ())
     clients = connection.aws()
     with output.progress("Reading AWS"):
-        inventory = listing(clients)
+        inventory = listing(clients, adopting.place(clients.deployment.place, account, region))
         inventory.resources = [listed for listed in inventory.resources if listed.kind in wanted]
         settings, enforced = _deployed(clients)
         result = import_into(clients, settings, inventory, out, namespace=namespace, control=control)

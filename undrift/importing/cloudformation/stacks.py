@@ -9,6 +9,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from undrift.aws.clients import Clients
+from undrift.aws.errors import Failure
 from undrift.engine.overview import TOOL_LABEL
 from undrift.errors import UndriftError
 from undrift.importing.cloudformation.template import Template, parsed
@@ -37,11 +38,13 @@ def _property(field: str) -> str:
     return re.sub("^Db", "DB", field[0].upper() + field[1:])
 
 
-def stack_inventory(clients: Clients, names: Sequence[str], *, may_lack: bool = False) -> Inventory:
+def stack_inventory(clients: Clients, place: Place, names: Sequence[str], *, may_lack: bool = False) -> Inventory:
     outputs, declarations = Outputs(clients), list[Declaration]()
     for name in dict.fromkeys(names):
         try:
-            declarations += Stack(clients, outputs, name).declarations()
+            declarations += Stack(clients, outputs, place, name).declarations()
+        except Failure as failure:  # another account cannot be reached
+            raise UndriftError(f"The stack {name} cannot be read: {failure}") from None
         except NoStack:
             if not may_lack:
                 raise
@@ -53,9 +56,9 @@ def stack_inventory(clients: Clients, names: Sequence[str], *, may_lack: bool = 
 
 
 class Stack:
-    def __init__(self, clients: Clients, outputs: Outputs, name: str, path: Sequence[str] = ()) -> None:
+    def __init__(self, clients: Clients, outputs: Outputs, place: Place, name: str, path: Sequence[str] = ()) -> None:
         arn = _ARN.match(name)
-        self.place = Place(arn[2], arn[1]) if arn else clients.deployment.place
+        self.place = Place(arn[2], arn[1]) if arn else place
         self._clients, self._outputs, self._client = clients, outputs, clients.get("cloudformation", self.place)
         self._described = self._describe(name)
         self._id = self._described["StackId"]
@@ -73,7 +76,7 @@ class Stack:
                 yield Declaration(type, origin, self._name(logical), self.place, attributes, attributes, labels=labels)
 
     def _describe(self, name: str) -> Mapping[str, Any]:
-        missing = NoStack(f"There is no stack {name} in {self.place.region}. Check the name, and --region.")
+        missing = NoStack(f"There is no stack {name} in {self.place.region}. Check the name, and --in-region.")
         try:
             [stack] = self._client.describe_stacks(StackName=name)["Stacks"]
         except ClientError as error:
@@ -115,7 +118,7 @@ class Stack:
     def _child(self, logical: str) -> "Stack":
         if logical not in self._nested:
             physical = self._resources[logical]["PhysicalResourceId"]
-            self._nested[logical] = Stack(self._clients, self._outputs, physical, [*self._path, logical])
+            self._nested[logical] = Stack(self._clients, self._outputs, self.place, physical, [*self._path, logical])
         return self._nested[logical]
 
     def _attributes(self, logical: str) -> dict[str, Any]:

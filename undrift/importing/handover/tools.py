@@ -12,12 +12,14 @@ from undrift.importing.terraform import backends
 from undrift.importing.terraform.listing import check_folder, inventory_of
 from undrift.importing.terraform.plans import Touched, plan_in, program_in, touched_by
 from undrift.importing.terraform.state import State, read
+from undrift.place import Place
 from undrift.store.resources import Item
 
 
 @dataclass(frozen=True)
 class Terraform:
     clients: Clients
+    place: Place
     folder: Path
     state_at: str | None
     program: str | None
@@ -34,7 +36,7 @@ class Terraform:
             if not first:
                 raise
             state = State()
-        return inventory_of(state, self.folder, self.clients.deployment.place)
+        return inventory_of(state, self.folder, self.place)
 
     def touches(self, item: Item) -> bool:
         return not self.touched or not item.status.id or self.touched.covers(item.manifest.kind, item.status.outputs)
@@ -43,11 +45,12 @@ class Terraform:
 @dataclass(frozen=True)
 class CloudFormation:
     clients: Clients
+    place: Place
     stacks: Sequence[str]
 
     def inventory(self, *, first: bool = False) -> Inventory:
         """A run may create a stack, or destroy it."""
-        return stack_inventory(self.clients, self.stacks, may_lack=True)
+        return stack_inventory(self.clients, self.place, self.stacks, may_lack=True)
 
     def touches(self, item: Item) -> bool:
         return True
@@ -55,6 +58,7 @@ class CloudFormation:
 
 def tool_of(
     clients: Clients,
+    place: Place,
     command: Sequence[str],
     folder: Path | None,
     stacks: Sequence[str],
@@ -66,7 +70,7 @@ def tool_of(
     if not folder:
         if plan or state_at:
             raise UndriftError("--plan and --state go with --terraform.")
-        return CloudFormation(clients, stacks)
+        return CloudFormation(clients, place, stacks)
     check_folder(folder)
     program, plan = program_in(command), plan or plan_in(command)
-    return Terraform(clients, folder, state_at, program, touched_by(plan, folder, program) if plan else None)
+    return Terraform(clients, place, folder, state_at, program, touched_by(plan, folder, program) if plan else None)

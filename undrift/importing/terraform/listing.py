@@ -32,7 +32,7 @@ def types() -> Types:
     return table(Path(__file__).with_name("types.yaml"), to_snake)
 
 
-def terraform_inventory(clients: Clients, what: str, state_at: str | None = None) -> Inventory:
+def terraform_inventory(clients: Clients, place: Place, what: str, state_at: str | None = None) -> Inventory:
     folder = Path(what) if not what.startswith("s3://") and Path(what).is_dir() else None
     if state_at and not folder:
         raise UndriftError(f"--state goes with a folder of configuration, and {what} is not one.")
@@ -42,7 +42,7 @@ def terraform_inventory(clients: Clients, what: str, state_at: str | None = None
     raw, where = (
         backends.state_of(clients, folder) if folder and not state_at else (backends.fetch(clients, where), where)
     )
-    return inventory_of(read(raw, where), folder, clients.deployment.place)
+    return inventory_of(read(raw, where), folder, place)
 
 
 def check_folder(folder: Path) -> None:
