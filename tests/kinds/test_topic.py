@@ -111,3 +111,20 @@ def test_an_endpoint_with_a_password_is_never_subscribed(rig):
 def test_what_could_never_converge_is_refused(spec, complaint):
     with pytest.raises(ValidationError, match=complaint):
         topic(**spec)
+
+
+@pytest.mark.parametrize(("retries", "drift"), [(0, []), (3, ["subscriptions"]), (None, ["subscriptions"])])
+def test_the_blanks_that_sns_adds_to_a_delivery_policy_are_no_drift(rig, retries, drift):
+    healthy = {"minDelayTarget": 1, "maxDelayTarget": 9, "numRetries": 0}
+    want = topic(subscriptions=[BILLING | {"deliveryPolicy": {"healthyRetryPolicy": healthy}}])
+    rig.create(want)
+    shown = {
+        "healthyRetryPolicy": healthy | {"numRetries": retries, "backoffFunction": None},
+        "sicklyRetryPolicy": None,
+        "throttlePolicy": {"maxReceivesPerSecond": None},
+        "guaranteed": False,
+    }
+    rig.client("sns").set_subscription_attributes(
+        SubscriptionArn=subscription(rig), AttributeName="DeliveryPolicy", AttributeValue=json.dumps(shown)
+    )
+    assert rig.drift(want) == drift

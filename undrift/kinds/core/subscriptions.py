@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from undrift.kinds.core.api import Api, Read, Refusal, Step
 from undrift.kinds.core.structures import Json, Structure, pascal
@@ -25,6 +25,16 @@ _CLEARED = {
 }
 
 
+def _without_blanks(policy: Json) -> Json | None:
+    """SNS reads a delivery policy back with null for every key that was left out, and with `guaranteed: false`."""
+
+    def said(document: dict[str, Any]) -> dict[str, Any]:
+        inner = {key: said(value) if isinstance(value, dict) else value for key, value in document.items()}
+        return {key: value for key, value in inner.items() if value not in (None, {}) and value is not False}
+
+    return Json(said(policy.document)) or None
+
+
 class Subscription(Structure):
     """One subscription. A setting that is left out must be absent in AWS too."""
 
@@ -42,7 +52,7 @@ class Subscription(Structure):
     """What the filter looks at. Left out: the attributes."""
     redrive_policy: Json | None = None
     """`{deadLetterTargetArn: ...}`, for messages that cannot be delivered."""
-    delivery_policy: Json | None = None
+    delivery_policy: Annotated[Json, AfterValidator(_without_blanks)] | None = None
     """Retries, for HTTP endpoints."""
     subscription_role_arn: str | None = None
     """The role that writes to a Firehose stream."""
