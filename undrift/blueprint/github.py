@@ -4,7 +4,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from undrift.blueprint.arns import Arns
-from undrift.blueprint.members import NO_SECURE_STRINGS, Members
+from undrift.blueprint.members import Members
 from undrift.blueprint.people import estate_reads, table_reads
 from undrift.blueprint.secrecy import NO_SECURE_STRINGS
 from undrift.blueprint.statements import Statement

@@ -31,13 +31,6 @@ class Members:
 
 
 ALONE = Members()
-# SSM's own key lets any caller of GetParameter decrypt, and undrift never reads a SecureString.
-NO_SECURE_STRINGS: Statement = {
-    "Effect": "Deny",
-    "Action": ["kms:Decrypt"],
-    "Resource": ["*"],
-    "Condition": {"StringLike": {"kms:ViaService": "ssm.*"}},
-}
 
 
 @dataclass(frozen=True)
@@ -65,8 +58,7 @@ def member_roles(
         granted = kind_statements(kinds, account=account, partition=partition, write=write, plans=True)
         return [*granted, *secrecy_statements(kinds)]
 
-    reader = [*_health(deployment, account), NO_SECURE_STRINGS]  # a pull request's plan reaches this role
-    roles = {deployment.reader_role: MemberRole(hub, reader, derived(False))}
+    roles = {deployment.reader_role: MemberRole(hub, _health(deployment, account), derived(False))}
     if not read_only:
         # By a condition: a role named as the principal must exist already, and is lost when the hub is reinstalled.
         worker = hub | {"Condition": {"ArnEquals": {"aws:PrincipalArn": arns.role(Function.WORKER)}}}
