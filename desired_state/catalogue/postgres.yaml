@@ -19,7 +19,11 @@ spec:
               type: object
               properties:
                 storageGB: {type: integer, minimum: 20, maximum: 500, default: 20, description: It can only grow.}
-                size: {type: string, enum: [small, medium, large], default: small}
+                size:
+                  type: string
+                  enum: [small, medium, large]
+                  default: small
+                  description: A change restarts the database, so it is Blocked until the platform team makes it.
                 highlyAvailable: {type: boolean, default: false, description: A standby in a second zone.}
                 deletionProtection: {type: boolean, default: true, description: A preview never has it.}
 ---

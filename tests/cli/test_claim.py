@@ -95,6 +95,8 @@ def test_claims_in_files_are_planned_promoted_checked_paused_and_exported(cli, w
     assert sorted(paused["addresses"]) == ["alpha/ConnectionSecret/mail", QUEUE_ADDRESS]
     assert [one["state"] for one in cli("status", ADDRESS, "-o", "json").json["claims"]] == ["Paused"]
 
+    assert QUEUE_ADDRESS in {one["address"] for one in cli("history", ADDRESS, "-o", "json").json["events"]}
+
     cli("export", "--out", "exported")
     assert "kind: JobsClaim" in (tmp_path / "exported/alpha/jobs-claim.yaml").read_text()
     assert cli("plan", "exported").code == 0

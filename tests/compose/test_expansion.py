@@ -13,6 +13,7 @@ from undrift.compose.composition import Recipe
 from undrift.compose.documents import Rejected
 from undrift.compose.expansion import expand
 from undrift.compose.names import claim_id
+from undrift.kinds import NAMES, kind
 from undrift.manifests.model import Claim, Manifest
 from undrift.manifests.references import Known, referenced, resolve
 from undrift.sandbox.loopback import HOME
@@ -151,6 +152,14 @@ def test_a_value_that_would_be_more_than_a_value_is_refused(faults, spec, values
     fields = {"note": {"type": "string"}, "other": {"type": "string"}, "any": {}}
     (found,) = faults(xrd(fields), composition(queue(**spec), maps={"m": {"a": 1}}), claim(**values))
     assert fault in found
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_kind_has_a_policy_that_a_claim_could_write_whole(name):
+    for field in (field for field in kind(name).attributes() if re.search("olicy(Document)?$|inlinePolicies", field)):
+        recipe = Recipe.model_validate(composition(resource(name, "r", {field: "${claim.spec.note}"}))["spec"])
+        with pytest.raises(Rejected, match="cannot be a JSON document"):
+            expand(Claim(api="", kind="K", name="mail", filled={"note": '{"Statement": []}'}), recipe, None)
 
 
 @pytest.mark.parametrize(

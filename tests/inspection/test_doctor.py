@@ -224,7 +224,7 @@ def test_another_version_is_a_warning_and_its_patterns_and_policies_are_not_held
             FunctionName=f"undrift-{function}", Description="undrift 9"
         )
     world.client("events").put_rule(Name="undrift-sqs", EventPattern='{"source": ["aws.sqs"]}')
-    skipped = [("permissions", "skipped", "were not compared")] * 4
+    skipped = [("permissions", "skipped", "were not compared")] * (len(Function) - 1)  # all but the loader
     assert_found(viewer(world), ("versions", "warning", "The deployment is undrift 9"), *skipped)
 
 

@@ -41,6 +41,7 @@ class Filling:
     budget: Budget = field(default_factory=Budget)
     policy: bool = False  # the field holds policy documents
     parses: bool = False  # the field would read text as a JSON document
+    logic: bool = True  # forEach and includeWhen count; in a value that was looked up, they are keys like any other
 
     def value(self, template: Any) -> Any:
         self.budget.spend(_NODE)
@@ -62,7 +63,7 @@ class Filling:
 
     def members(self, template: Any) -> Iterator[Any]:
         """What one member of a list comes to. A placeholder that gives a list gives its members."""
-        if isinstance(template, dict):
+        if isinstance(template, dict) and self.logic:
             body = {key: inner for key, inner in template.items() if key not in (FOR_EACH, INCLUDE_WHEN)}
             for scope in self.scope.repeated(template.get(FOR_EACH)):
                 self.budget.spend(_NODE)
@@ -83,7 +84,7 @@ class Filling:
         if found.value is ABSENT:
             return ABSENT
         if not found.claimed:
-            return self.value(found.value)
+            return replace(self, logic=False).value(found.value)
         self._vet(found)
         self._refuse_document(found.value, found.claimed)
         return literal(found.value)

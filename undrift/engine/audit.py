@@ -36,8 +36,8 @@ def _about(runtime: Runtime, question: Question) -> Iterator[Entry]:
         return iter(())
     if selection.patterns and not selection.labels and all(map(_is_address, selection.patterns)):
         items = store.resources.get_many(selection.patterns)
-        if items.keys() < set(selection.patterns):  # such an address may stand for the copies of a manifest
-            items = {at: item for at, item in store.resources.all().items() if selection.matches(at, {})}
+        if items.keys() < set(selection.patterns):  # such an address may stand for a manifest's copies, or for a claim
+            items = {at: one for at, one in store.resources.all().items() if selection.matches(at, one.manifest.labels)}
         formers = (former for item in items.values() for former in item.status.former_addresses)
         addresses = {*selection.patterns, *items, *formers}
         parts = [store.history.newest(question.since, question.until, address) for address in addresses]

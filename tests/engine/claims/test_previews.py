@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.compose.samples import claim, composition, namespace, own, text, xrd
+from tests.compose.samples import claim, composition, namespace, own, resource, text, xrd
 from undrift.engine.apply import apply
 from undrift.engine.vetting import Refused
 from undrift.store.claims import Claims
@@ -52,6 +52,20 @@ def test_a_source_goes_in_order_when_its_time_ends_and_a_new_ttl_puts_that_off(w
     deletions = [call.operation for call in calls if call.service == "ec2" and call.operation.startswith("Delete")]
     assert deletions == ["DeleteSecurityGroup", "DeleteVpc"]
     assert (world.runtime.store.sources.heads(), world.due()) == ([], {})
+
+
+def test_a_role_is_born_with_its_boundary_and_both_go(world, platform):
+    trust = {"Effect": "Allow", "Principal": {"Service": "lambda.amazonaws.com"}, "Action": "sts:AssumeRole"}
+    role = resource("Role", "app", {"trustPolicy": {"Version": "2012-10-17", "Statement": [trust]}})
+    platform.apply(xrd(), composition(role), namespace())
+    platform.ask(claim(), ttl=HOUR)
+    with world.cloud.recording() as calls:
+        platform.settle()
+        world.advance(HOUR)
+        world.settle()
+    writes = [call for call in calls if call.service == "iam" and not call.reads]
+    assert [call.operation for call in writes] == ["CreatePolicy", "CreateRole", "DeleteRole", "DeletePolicy"]
+    assert writes[1].params["PermissionsBoundary"] == writes[0].reply["Policy"]["Arn"]
 
 
 def test_a_preview_tries_its_own_composition_and_publishes_nothing(world, platform):

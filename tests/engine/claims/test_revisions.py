@@ -15,9 +15,9 @@ def delaying(seconds, *more, **spec):
     return composition(queue, *more, outputs={"url": "${Queue.q.url}"}, **spec)
 
 
-def promote(world, *selectors, to=0):
+def promote(world, *selectors, to=0, allow=()):
     for proposal in promotions(world.runtime, promotable(world.runtime, Selection(selectors), to), to):
-        store_proposal(world.runtime, proposal)
+        store_proposal(world.runtime, proposal, allow)
 
 
 def stored_delay(world, name="mail"):
@@ -74,11 +74,18 @@ def test_following_never_deletes_data_until_someone_promotes_it_so(world, platfo
     platform.apply(xrd(), delaying(1, extra, updatePolicy="automatic"), team)
     platform.ask(claim())
     platform.apply(xrd(), delaying(1, updatePolicy="automatic"), team)
-    platform.settle()
+    with world.cloud.recording() as calls:
+        platform.settle()
+        world.advance(3600)
+    (notice,) = (call.params["Message"] for call in calls if call.operation == "Publish")
+    assert "alpha/JobsClaim/mail" in notice
     assert (platform.standing().state, len(platform.queues())) == ("Blocked", 2)
     assert "promote it with --allow data-deletion" in platform.standing().reason
     with pytest.raises(Unconfirmed):
         promote(world)
+    promote(world, allow=["data-deletion"])
+    platform.settle()
+    assert (platform.standing().state, len(platform.queues())) == ("InSync", 1)
 
 
 def test_an_edit_that_would_break_a_claim_is_refused_whole(world, platform):

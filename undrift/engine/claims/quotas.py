@@ -23,7 +23,9 @@ def admissions(runtime: Runtime, revision: Revision, new: list[Claim], catalogue
     groups: dict[tuple[str, str], list[Claim]] = defaultdict(list)
     for claim in new:
         namespace = catalogue.namespace(claim.namespace)
-        groups[(namespace.name, claim.kind) if namespace and namespace.spec.claims else ("", "")].append(claim)
+        groups[(namespace.name, claim.kind) if namespace and namespace.spec.claims is not None else ("", "")].append(
+            claim
+        )
     claims, transactions = Claims(runtime.store.table), []
     for (name, kind), members in groups.items():
         namespace, quota = catalogue.namespace(members[0].namespace), f"{name}/{kind}"
@@ -41,7 +43,8 @@ def admissions(runtime: Runtime, revision: Revision, new: list[Claim], catalogue
 def _room(runtime: Runtime, revision: Revision, new: list[Claim], namespace: Namespace, catalogue: Catalogue) -> int:
     """A pattern's namespaces share one quota, or a team would need only to make up another."""
     kind, now = new[0].kind, runtime.clock()
-    limit = (namespace.spec.claims or {})[kind].max
+    allowance = (namespace.spec.claims or {}).get(kind)  # a copy may have been expanded under another Namespace
+    limit = allowance.max if allowance else 0
     stored = Claims(runtime.store.table).starting(namespace.prefix).values()
     keys = {held.key for held in stored if held.kind == kind and held.counts(now) and held.source != revision.source}
     keys |= {key for key, claim in revision.claims.items() if claim.kind == kind}

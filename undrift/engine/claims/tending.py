@@ -12,6 +12,8 @@ from undrift.engine.vetting import Confirmation
 from undrift.errors import UndriftError
 from undrift.manifests.model import Bundle
 from undrift.store.claims import Claims, Held
+from undrift.store.history import new_id
+from undrift.store.notices import Notice, Topic
 from undrift.store.status import Actor
 from undrift.store.table import Busy
 
@@ -37,7 +39,7 @@ def tend_claim(runtime: Runtime, key: str) -> None:
     except UndriftError as error:
         doing = "expire" if expired else "follow the catalogue"
         reason = str(error).removesuffix("Nothing was stored.").replace("give --allow", "promote it with --allow")
-        table.attempt(claims.resting(held, now + _RETRY, f"It could not {doing}. {' '.join(reason.split())}"))
+        _give_up(runtime, held, claim.address, f"It could not {doing}. {' '.join(reason.split())}")
         return
     table.attempt(claims.resting(held, claim.expires))  # refused if the item was written meanwhile
 
@@ -59,6 +61,14 @@ def _revise(runtime: Runtime, held: Held, expired: bool) -> None:
         store_proposal(runtime, proposal, ROUTINE)
     else:
         roll_out(runtime, held.source)
+
+
+def _give_up(runtime: Runtime, held: Held, address: str, reason: str) -> None:
+    """For a while. People are told the first time."""
+    store, now = runtime.store, runtime.clock()
+    told = [] if held.trouble else [Notice(id=new_id(), time=now, topic=Topic.BLOCKED, address=address, reason=reason)]
+    if store.table.attempt(Claims(store.table).resting(held, now + _RETRY, reason), *map(store.notices.posting, told)):
+        runtime.lanes.notices(told)
 
 
 def _remains(runtime: Runtime, held: Held) -> bool:
