@@ -1,7 +1,10 @@
 """10,000 steps of the stateful property test: applies, changes by hand, pauses and every kind of fault."""
 
+import math
+import sys
 from collections import Counter
-from itertools import count
+from concurrent.futures import ProcessPoolExecutor
+from itertools import count, islice
 
 from bench import Figure, report
 from tests.simulation.machine import explore
@@ -10,13 +13,19 @@ from tests.simulation.processes import FAULTS
 STEPS = 10_000
 
 
-def main() -> None:
+def from_seed(seed: int) -> Counter[str]:
     """A broken invariant raises, with the shortest run that Hypothesis finds for it."""
+    tally: Counter[str] = explore(25, start=seed)
+    print(f"Seed {seed}: {tally['steps']:,} steps", file=sys.stderr)
+    return tally
+
+
+def main() -> None:
     tally: Counter[str] = Counter()
-    for seed in count(100):
-        tally += explore(25, start=seed)
-        if tally["steps"] >= STEPS:
-            break
+    seeds = count(100)
+    with ProcessPoolExecutor(2) as pool:
+        while (left := STEPS - tally["steps"]) > 0:
+            tally = sum(pool.map(from_seed, islice(seeds, math.ceil(left / 1000))), tally)  # a seed gives about 1,000
     report(
         [
             Figure("Steps, with no invariant broken", tally["steps"], at_least=STEPS),

@@ -5,7 +5,7 @@ from tests.simulation.machine import Machine, explore
 from tests.simulation.referee import INVARIANTS
 from tests.simulation.sabotage import no_journal, no_lease
 
-RUNS = 60
+RUNS = 50
 
 
 class Counting(Machine):

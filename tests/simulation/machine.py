@@ -23,6 +23,10 @@ a_fault = st.one_of(
 faults = st.lists(a_fault, max_size=5)
 # On time, lost, late, and repeated.
 deliveries = st.sampled_from([(0,), (), (20,), (400,), (0, 0), (0, 200)])
+a_stall = st.builds(
+    Fault, st.just("stalls"), st.sampled_from(["transact_write_items", "write", "read", "table"]), st.integers(0, 2)
+)
+edits = st.sampled_from(EDITS)
 roles = st.sampled_from([PERSON, TRUSTED])
 
 
@@ -32,9 +36,8 @@ def _let_one_go_on(which):
 
 RUNS = {
     "the queue": lambda simulation, faults: simulation.drain(faults),
-    "the queue, in batches, newest first": lambda simulation, faults: simulation.drain(
-        faults, batch=10, newest_first=True
-    ),
+    "the queue, newest first": lambda simulation, faults: simulation.drain(faults, newest_first=True),
+    "the queue, in batches": lambda simulation, faults: simulation.drain(faults, batch=10),
     "nothing": lambda simulation, faults: None,
     "the first that stalled": _let_one_go_on(0),
     "the last that stalled": _let_one_go_on(-1),
@@ -64,7 +67,7 @@ class Machine(RuleBasedStateMachine):
         if settled:
             self.simulation.wait(400)
 
-    @rule(edit=st.sampled_from(EDITS), name=names, value=st.integers(1, 3), faults=faults, then=afterwards)
+    @rule(edit=edits, name=names, value=st.integers(1, 3), faults=faults, then=afterwards)
     def apply(self, edit, name, value, faults, then):
         self.simulation.apply(self.simulation.referee.plan.edited(edit, name, value), self.armed(faults))
         self.run(*then)
@@ -79,6 +82,15 @@ class Machine(RuleBasedStateMachine):
     def change_by_hand(self, name, change, delays, role, then):
         if (name, change) != ("legacy", "delete"):  # what was adopted is reported, and stays away
             self.simulation.change(name, change, delays=delays, role=role)
+        self.run(*then)
+
+    @rule(name=names, change=st.sampled_from(CHANGES), stall=a_stall, meanwhile=st.none() | edits, then=afterwards)
+    def race(self, name, change, stall, meanwhile, then):
+        """Two workers get one event. The first stalls, while the second runs and an apply may land."""
+        self.change_by_hand(name, change, (0, 0), PERSON, ("the queue, newest first", [stall]))
+        if meanwhile:
+            self.apply(meanwhile, name, 2, [], ("the queue", []))
+        self.run("the last that stalled", [])
         self.run(*then)
 
     @rule(name=names | st.just(""), seconds=st.sampled_from([0, 100, 3600]), then=afterwards)

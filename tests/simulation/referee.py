@@ -16,8 +16,10 @@ INVARIANTS = (
     "nothing forbidden is written",
     "every write is in the history",
     "applies are whole",
+    "a resource has one writer",
     "raises nothing unexpected",
 )
+_NAMING = ("TagSpecifications", "QueueName", "QueueUrl", "GroupId", "Resources", "VpcId")
 _parsed = lru_cache(4096)(json.loads)
 
 
@@ -31,6 +33,7 @@ class Referee:
         self._proposals, self._heads = {}, [None]
         self._writes = Counter()
         self._kept = set()
+        self._written, self._read = [], Counter()
         # A process cannot know of what happens behind its back, so it is judged by what held throughout.
         self._enforced, self._readable, self._unpaused = (defaultdict(set) for _ in range(3))
 
@@ -77,8 +80,16 @@ class Referee:
             if len(things) > 1 and (len(addresses) < len(things) or self._never_removed(name)):
                 self.fault("nothing is created twice", f"{name} exists as {[thing.id for thing in things]}.")
 
+    def reading(self, process):
+        self._read[process] = len(self._written)
+
     def writing(self, process, operation, params):
         name = self.account.target(params)
+        # Its id, or for a create, the tags that hold its address.
+        what = str(next(params[key] for key in _NAMING if key in params)).strip("[']")
+        if any(other is not process and same == what for other, same in self._written[self._read[process] :]):
+            self.fault("a resource has one writer", f"{operation} was planned before another worker wrote {name}.")
+        self._written.append((process, what))
         self._writes[operation.replace("_", ""), json.dumps(params, sort_keys=True)] += 1
         allowed = {"observed or unmanaged": self._enforced, "paused": self._unpaused, "unreadable": self._readable}
         for what, names in allowed.items():

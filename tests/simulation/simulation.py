@@ -207,6 +207,8 @@ class Simulation(ExitStack):
             self.account.stale = process.stale
             if label == "write" and not next(attempts):
                 self.referee.writing(process, operation, params)
+            elif label == "read":
+                self.referee.reading(process)
             try:
                 method = getattr(server, operation) if server else getattr(self, f"_{operation}", lambda **_: {})
                 return method(**params)
