@@ -73,21 +73,23 @@ def note(look: Look, changes: Sequence[Change], want: Resource | None = None) ->
 def settle(look: Look, want: Resource, differing: Collection[str]) -> None:
     status = look.status
     for field in want.managed() - set(differing):
-        value = dump(want.get(field))
-        if field not in status.setup and status.settled.get(field, value) != value:
+        if field not in status.setup and asked_for(look, want, field):
             status.holds.pop(field, None)  # the change that was held has been declared
-        status.settled[field] = value
+        status.settled[field], status.declared[field] = dump(want.get(field)), look.declared.get(field, "")
         if field in status.setup:
             status.setup.remove(field)
             if any(path.partition(".")[0] == field for path in look.control.ignore):
                 del status.settled[field]  # from now on less of it is compared
     status.settled = {field: value for field, value in status.settled.items() if field in look.manifest.spec}
+    status.declared = {field: digest for field, digest in status.declared.items() if field in status.settled}
 
 
 def asked_for(look: Look, want: Resource, field: str) -> bool:
     """Whether it differs because the desired value is new, and not because of drift."""
-    value = dump(want.get(field))
-    return field in look.status.setup or look.status.settled.get(field, value) != value
+    status, value = look.status, dump(want.get(field))
+    # `want` has AWS's spelling only while the two agree, so drift alone can change it.
+    same = field in look.declared and status.declared.get(field) == look.declared[field]
+    return field in status.setup or (status.settled.get(field, value) != value and not same)
 
 
 def close(track: Track) -> None:

@@ -29,6 +29,7 @@ class Look:
         self.status = item.status.model_copy(deep=True)
         self.trigger: Trigger = item.woken_by or "due"
         self.sightings: list[Sighting] = []  # those that are new to this look
+        self.declared: dict[str, str] = {}  # each field's digest, once the desired value is known
         self.entries: dict[str, Entry] = {}  # these two are stored as the lease is released
         self.notices: list[tuple[Notice, bool]] = []  # each with whether it waits for the sweep's digest
         self._posted = 0  # how many of the notices are stored already

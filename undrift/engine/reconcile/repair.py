@@ -22,7 +22,7 @@ _WRITING = (Action.REPAIRED, Action.RETRIED, Action.CONFIGURED)
 
 
 def repair(look: Look, desired: Desired, live: Live[Any]) -> Outcome:
-    want = _want(look, desired, live)
+    want, look.declared = _want(look, desired, live), desired.digests()
     changes = compare(want, live.spec)
     differing = list(dict.fromkeys(change.root for change in changes))
     _finish_interrupted(look, want, differing)
