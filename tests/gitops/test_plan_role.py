@@ -45,7 +45,7 @@ def test_it_cannot_have_another_write_for_it_or_read_a_secret():
     assert [need for need in beyond if granted(need, PLAN)] == []
     assert granted(Need("sts:AssumeRole", f"{iam}/{DEPLOYMENT.reader_role}"), PLAN)
     secure_string = Need("kms:Decrypt", context={"kms:ViaService": ["ssm.eu-west-1.amazonaws.com"]})
-    assert all(forbidden(secure_string, statements) for statements in (PLAN, READER.own))
+    assert all(forbidden(secure_string, statements) for statements in (PLAN, READER.own + READER.derived))
 
 
 @pytest.mark.parametrize("account", [HOME.account, MEMBER], ids=["at home", "in a member"])
