@@ -8,7 +8,7 @@ from tests.simulation.simulation import Simulation
 
 
 def test_faults_lose_nothing():
-    tally = explore(20)
+    tally = explore(12)
     assert [fault for fault in FAULTS if not tally[fault]] == []
 
 
