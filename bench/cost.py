@@ -1,0 +1,126 @@
+"""A month's bill for 1,000 resources in 10 accounts and 2 regions, from counted calls and list prices."""
+
+import json
+from collections import Counter
+
+from bench import Figure, report, table
+from bench.latency import SSH
+from bench.rig import estate
+from bench.rig.stage import NETWORK, staged
+from undrift.blueprint.alarms import alarms
+from undrift.blueprint.functions import FUNCTIONS
+from undrift.deployment import Deployment, Function, Lane
+from undrift.sandbox.loopback import HOME, bound_session
+
+RESOURCES, MINUTES = 1_000, 730 * 60
+REPAIRS, OTHER_EVENTS = 1_000, 100_000  # a month; the others are writes to what undrift does not manage
+# Dollars for each, in us-east-1, with no free tier.
+PRICES = {
+    "Lambda requests": 0.20e-6,
+    "Lambda GB-seconds": 0.0000133,
+    "DynamoDB read units": 0.125e-6,
+    "DynamoDB write units": 0.625e-6,
+    "SQS requests": 0.40e-6,
+    "SQS idle polls": 0.40e-6,
+    "S3 requests": 0.40e-6,
+    "Log bytes": 0.50 / 2**30,
+    "EventBridge events": 1e-6,
+    "SNS requests": 0.50e-6,
+}
+ALARM, METRIC, DASHBOARD = 0.10, 0.30, 3.00
+CHARGED = {"sqs": "SQS requests", "s3": "S3 requests", "events": "EventBridge events", "sns": "SNS requests"}
+POLLS = 5 * 3  # a minute on each queue: Lambda keeps five pollers, each waiting 20 seconds
+WHOLE_CPU = 1769  # MB of a function's memory that buy one
+PLATFORM_LOG = 400  # bytes that Lambda itself writes about an invocation
+
+
+def usage(stage, run, times=1):
+    """What one run uses of each thing that has a price."""
+    first = len(stage.invocations)
+    counts = stage.measure(lambda: [run() for _ in range(times)]).counts
+    used = Counter({"DynamoDB read units": counts["units", "read"], "DynamoDB write units": counts["units", "write"]})
+    for (service, _), count in counts.items():
+        used[CHARGED.get(service)] += count
+    for invocation in stage.invocations[first:]:
+        spec = FUNCTIONS[invocation.function]
+        # With a part of a CPU, the time spent computing stretches.
+        seconds = invocation.seconds + invocation.cpu * max(0, WHOLE_CPU / spec.memory - 1)
+        used["Lambda requests"] += 1
+        used["Lambda GB-seconds"] += seconds * spec.memory / 1024
+        used["Log bytes"] += len(invocation.log) + PLATFORM_LOG
+        used["SQS requests"] += 2 * bool(spec.reads)  # Lambda's own receive and delete
+    return Counter({name: used[name] / times for name in PRICES})
+
+
+def measure(stage):
+    """Each activity's usage in a month, with warm functions."""
+    things, emulator = estate.things(RESOURCES, estate.ORGANISATION), stage.emulator
+    worker, ids = stage.manage(things)
+    tick, notifier = stage.container(Function.TICK), stage.container(Function.NOTIFIER)
+    sweepers, ec2 = stage.sweepers(1), bound_session(stage.url).client("ec2")
+    managed = iter(
+        [id for one, id in zip(things, ids, strict=True) if (one.kind, one.place) == ("SecurityGroup", HOME)]
+    )
+    ports = iter(range(1, 100))
+    other = ec2.create_security_group(GroupName="other", Description="Not managed")["GroupId"]
+
+    def deliver():
+        stage.feed(worker, Lane.WORK)
+        stage.feed(notifier, Lane.NOTICES)
+
+    def sweep():
+        stage.invoke(sweepers[0], {})
+        stage.feed(sweepers[0], Lane.SHARDS)
+        stage.invoke(tick, {})
+        assert emulator.sweep().closed
+        assert not emulator.receive(Lane.BACKLOG, 1)
+
+    def repair():
+        ec2.authorize_security_group_ingress(GroupId=next(managed), IpPermissions=SSH)
+        deliver()
+
+    def ignore():
+        port = next(ports)
+        ec2.authorize_security_group_ingress(GroupId=other, IpPermissions=[SSH[0] | {"FromPort": port, "ToPort": port}])
+        deliver()
+
+    sweep()
+    repair()
+    emulator.meter()
+    emulator.delay(NETWORK)
+    forwarded, queued = Counter({"EventBridge events": 1}), Counter({"SQS requests": 1})
+    each = {
+        "Sweeps": (usage(stage, sweep), MINUTES / FUNCTIONS[Function.SWEEP].every),
+        "Ticks": (usage(stage, lambda: stage.invoke(tick, {}), 5), MINUTES),
+        "Repairs": (usage(stage, repair, 5) + forwarded + queued, REPAIRS),
+        "Other events": (usage(stage, ignore, 5) + forwarded + queued, OTHER_EVENTS),
+        "Idle queues": (
+            Counter({"SQS idle polls": POLLS * sum(len(one.reads) for one in FUNCTIONS.values())}),
+            MINUTES,
+        ),
+    }
+    return {what: {name: used[name] * times for name in PRICES} for what, (used, times) in each.items()}
+
+
+def metric_names(invocations):
+    lines = (json.loads(line) for one in invocations for line in one.log.splitlines() if line.startswith('{"_aws"'))
+    return {one["Name"] for line in lines for group in line["_aws"]["CloudWatchMetrics"] for one in group["Metrics"]}
+
+
+def main() -> None:
+    with staged() as stage:
+        month, metrics = measure(stage), metric_names(stage.invocations)
+    totals = {name: sum(used[name] for used in month.values()) for name in PRICES}
+    rows = [(name, f"{amount:,.0f}", f"{amount * PRICES[name]:.2f}") for name, amount in totals.items()]
+    print(table(["Charge", "A month", "Dollars"], rows), end="\n\n")
+    dollars = {what: sum(used[name] * PRICES[name] for name in PRICES) for what, used in month.items()}
+    watched = len(alarms(Deployment(HOME)))
+    report(
+        [
+            *(Figure(what, amount, "dollars") for what, amount in dollars.items()),
+            Figure("All of these", sum(dollars.values()), "dollars", at_most=5),
+            Figure(f"Besides: {watched} alarms", watched * ALARM, "dollars"),
+            Figure(f"Besides: {len(metrics)} metrics", len(metrics) * METRIC, "dollars"),
+            Figure("Besides: the dashboard", DASHBOARD, "dollars"),
+        ]
+    )

@@ -1,0 +1,91 @@
+"""The sandbox's cloud as a benchmark drives it from another process. No handler runs here."""
+
+import time
+from collections import Counter
+from contextlib import ExitStack
+from threading import Lock
+
+from moto.dynamodb.models import dynamodb_backends
+from moto.sqs.models import sqs_backends
+
+from bench.rig import building, capacity
+from undrift.deployment import Lane
+from undrift.sandbox.background import quiet
+from undrift.sandbox.cloud import Cloud
+from undrift.sandbox.loopback import HOME
+from undrift.sandbox.sandbox import Sandbox
+
+
+class Emulator:
+    def __init__(self):
+        self._open = ExitStack()  # until the process ends
+        self._cloud = self._open.enter_context(Cloud())
+        self._open.enter_context(quiet())
+        self._cloud.before.append(lambda call: time.sleep(self._delay) if self._delay else None)
+        self._cloud.after.append(self._count)
+        self._delay, self._metering, self._lock = 0, False, Lock()
+        self._counts, self._answered, self._outputs = Counter(), {}, {}
+        self._cpu = time.process_time()
+
+    def url(self):
+        return self._cloud.url
+
+    def deploy(self):
+        self._sandbox = Sandbox(self._cloud)
+
+    def build(self, things):
+        """Returns each one's id."""
+        with self._cloud.inside():
+            self._outputs |= {thing: building.create(thing) for thing in things if thing not in self._outputs}
+        return [self._outputs[thing]["id"] for thing in things]
+
+    def settle(self):
+        building.settle(self._sandbox.runtime.store, self._outputs)
+        with self._cloud.inside():
+            for lane in Lane:
+                sqs_backends[HOME.account][HOME.region].queues[self._sandbox.deployment.queue(lane)]._messages = []
+        while not self._sandbox.invocations.empty():
+            self._sandbox.invocations.get()
+
+    def delay(self, seconds):
+        """Added to every call, while others go on."""
+        self._delay = seconds
+
+    def meter(self):
+        """From now on, also count DynamoDB's request units."""
+        self._metering = True
+
+    def taken(self):
+        """The calls by service and operation, and the seconds of CPU, since this was last asked."""
+        with self._lock:
+            counts, self._counts = self._counts, Counter()
+            before, self._cpu = self._cpu, time.process_time()
+        return counts, self._cpu - before
+
+    def answered(self, operation):
+        """When the last such call was."""
+        return self._answered.get(operation, 0)
+
+    def receive(self, lane, count):
+        return self._sandbox.lanes.receive(lane, count)
+
+    def finish(self, lane, ids):
+        self._sandbox.lanes.finish(lane, ids, [], None)
+
+    def invoked(self):
+        """The next asynchronous invocation, if there is one."""
+        return None if self._sandbox.invocations.empty() else self._sandbox.invocations.get()
+
+    def sweep(self):
+        return self._sandbox.runtime.store.pulse.sweep()
+
+    def _count(self, call):
+        counts = Counter({(call.service, call.operation): 1})
+        if self._metering and call.service == "dynamodb":
+            with self._cloud.inside():
+                table = dynamodb_backends[HOME.account][HOME.region].tables[self._sandbox.deployment.table]
+                counts["units", "read"] = capacity.read_units(call, table)
+                counts["units", "write"] = capacity.write_units(call, table)
+        with self._lock:
+            self._counts += counts
+            self._answered[call.operation] = time.time()

@@ -1,0 +1,115 @@
+"""OpenTofu and Cloud Custodian, each set to check the estate."""
+
+import json
+import os
+from pathlib import Path
+
+from bench.rig import estate
+from bench.rig.processes import Used, timed
+from tests.tofu.tofu import APPLY, Tofu, settings
+from undrift.sandbox.loopback import HOME, environment
+
+CUSTODIAN = Path(__file__).resolve().parents[2] / ".tools" / "custodian" / "bin" / "custodian"
+CHINA = "cn-north-1"  # anywhere else, Custodian takes no endpoint for SQS but AWS's own
+_BLOCKS = ("block_public_acls", "block_public_policy", "ignore_public_acls", "restrict_public_buckets")
+_ENCRYPTED = {"apply_server_side_encryption_by_default": {"sse_algorithm": "AES256"}}
+_UNTAGGED = {"type": "value", "key": "tag:team", "op": "ne", "value": estate.TAGS["team"]}
+_FAULTS = {
+    HOME.region: {
+        "security-group": [{"type": "ingress", "OnlyPorts": list(estate.PORTS)}],
+        "s3": [
+            {"type": "value", "key": "Versioning.Status", "op": "ne", "value": "Enabled"},
+            {"type": "bucket-encryption", "state": False},
+            {"type": "check-public-block"},
+        ],
+        "iam-role": [
+            {"type": "no-specific-managed-policy", "value": estate.ATTACHED.rpartition("/")[2]},
+            {"type": "has-inline-policy", "value": False},
+        ],
+    },
+    CHINA: {"sqs": [{"type": "value", "key": "VisibilityTimeout", "op": "ne", "value": str(estate.VISIBILITY)}]},
+}
+
+
+def _inherited():
+    return {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+
+
+class OpenTofu:
+    def __init__(self, things, ids, folder, url):
+        """Imports the estate, which is quicker than creating it and gives the same state."""
+        resources, imports = {}, []
+        for thing, id in zip(things, ids, strict=True):
+            for type, known_as, body in _resources(thing, id):
+                resources.setdefault(type, {})[thing.name] = body
+                imports.append({"to": f"{type}.{thing.name}", "id": known_as})
+        source = folder / "source"
+        source.mkdir(parents=True)
+        (source / "main.tf").write_text(f'provider "aws" {{\n  region = "{HOME.region}"\n}}\n')
+        self._tofu, self._url = Tofu(source, folder / "work", url), url
+        (self._tofu.folder / "estate.tf.json").write_text(json.dumps({"resource": resources}))
+        importing = self._tofu.folder / "imports.tf.json"
+        importing.write_text(json.dumps({"import": imports}))
+        self._tofu(*APPLY)
+        importing.unlink()
+
+    def check(self):
+        return timed(self._tofu.command("plan", "-detailed-exitcode"), _inherited() | settings(self._url))
+
+
+def _resources(thing, id):
+    """Each one's type, the id by which it is imported, and its arguments."""
+    name, named = thing.name, {"name": thing.name, "tags": estate.TAGS}
+    if thing.kind == "SecurityGroup":
+        unset = {"description": "", "self": False, "ipv6_cidr_blocks": [], "prefix_list_ids": [], "security_groups": []}
+        rules = [
+            {"protocol": "tcp", "from_port": port, "to_port": port, "cidr_blocks": [estate.CIDR], **unset}
+            for port in estate.PORTS
+        ]
+        yield "aws_security_group", id, named | {"description": name, "ingress": rules}
+    elif thing.kind == "Bucket":
+        bucket = {"bucket": name}
+        yield "aws_s3_bucket", id, bucket | {"tags": estate.TAGS}
+        yield "aws_s3_bucket_versioning", id, bucket | {"versioning_configuration": {"status": "Enabled"}}
+        yield "aws_s3_bucket_server_side_encryption_configuration", id, bucket | {"rule": _ENCRYPTED}
+        yield "aws_s3_bucket_public_access_block", id, bucket | dict.fromkeys(_BLOCKS, True)
+    elif thing.kind == "Role":
+        yield "aws_iam_role", id, named | {"assume_role_policy": json.dumps(estate.TRUST)}
+        yield "aws_iam_role_policy", f"{id}:send", {"role": name, "name": "send", "policy": json.dumps(estate.INLINE)}
+        yield "aws_iam_role_policy_attachment", f"{id}/{estate.ATTACHED}", {"role": name, "policy_arn": estate.ATTACHED}
+    else:
+        url = f"https://sqs.{HOME.region}.amazonaws.com/{HOME.account}/{name}"
+        yield "aws_sqs_queue", url, named | {"visibility_timeout_seconds": estate.VISIBILITY}
+
+
+class Custodian:
+    def __init__(self, folder, url):
+        assert CUSTODIAN.exists(), "Custodian is not in .tools/custodian. `make bench` fetches it."
+        self._folder, self._url = folder, url
+        folder.mkdir(parents=True)
+        for region, faults in _FAULTS.items():
+            policies = [
+                {"name": type, "resource": f"aws.{type}", "filters": [{"or": [*filters, _UNTAGGED]}]}
+                for type, filters in faults.items()
+            ]
+            (folder / f"{region}.json").write_text(json.dumps({"policies": policies}))
+
+    def check(self):
+        """One run for each region."""
+        out, runs = self._folder / "out", []
+        for region in _FAULTS:
+            command = [
+                CUSTODIAN,
+                "run",
+                "-r",
+                region,
+                "-s",
+                out,
+                "--cache-period",
+                "0",
+                self._folder / f"{region}.json",
+            ]
+            runs.append(timed(command, _inherited() | environment(self._url)))
+        found = [one for path in out.rglob("resources.json") for one in json.loads(path.read_text())]
+        assert not [one for one in found if one.get("GroupName") != "default"], f"Custodian found drift: {found[-1]}"
+        return Used(sum(run.seconds for run in runs), sum(run.cpu for run in runs), max(run.peak for run in runs))

@@ -1,0 +1,111 @@
+"""Plays Lambda's part between the emulator's queues and the functions' containers, and measures what runs."""
+
+import os
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench.rig import estate
+from bench.rig.processes import Used, remote, timed
+from undrift.blueprint.functions import FUNCTIONS
+from undrift.deployment import COPIES, Function, Lane
+from undrift.sandbox.loopback import environment
+
+NETWORK = 0.03  # seconds added to every call, in the variant that has a network
+
+
+@dataclass(frozen=True)
+class Measured:
+    used: Used
+    counts: Counter  # by service and operation
+    emulator: float  # seconds of its CPU
+
+    @property
+    def calls(self):
+        return sum(count for (service, _), count in self.counts.items() if service != "units")
+
+
+class Stage:
+    def __init__(self, exits):
+        self._exits = exits
+        self.emulator = exits.enter_context(remote("bench.rig.emulator:Emulator"))
+        self.url = self.emulator.url()
+        self.folder = Path(exits.enter_context(TemporaryDirectory()))
+        self.invocations = []
+
+    def measure(self, run):
+        self.emulator.taken()
+        return Measured(run(), *self.emulator.taken())
+
+    def undrift(self, *arguments, expect=0):
+        command = [Path(sys.executable).with_name("undrift"), *arguments]
+        return self.measure(lambda: timed(command, os.environ | environment(self.url), expect))
+
+    def container(self, function):
+        return self._exits.enter_context(remote("bench.rig.container:Container", function, self.url))
+
+    def invoke(self, container, event):
+        self.invocations.append(invocation := container.invoke(event))
+        return invocation
+
+    def feed(self, container, lane, batches=sys.maxsize):
+        """Until the queue is empty. Returns the invocations."""
+        size = next(spec.batch_size for spec in FUNCTIONS.values() if lane in spec.reads)
+        done = []
+        while len(done) < batches and (records := self.emulator.receive(lane, size)):
+            done.append(self.invoke(container, {"Records": records}))
+            self.emulator.finish(lane, [record["messageId"] for record in records])
+        return done
+
+    def settle(self, worker, looks):
+        """The worker adopts about that many resources, and the others are stored as it would have left them."""
+        tick, left = self.container(Function.TICK), looks // FUNCTIONS[Function.WORKER].batch_size
+        while invoked := self.emulator.invoked():
+            # An apply asks the tick to queue its resources.
+            self.invoke(tick, invoked[1])
+            if (left := left - len(self.feed(worker, Lane.BACKLOG, left))) <= 0:
+                break
+        self.emulator.settle()
+
+    def manage(self, things, looks=40):
+        """Builds an estate and has it under management, in sync. Returns the worker, and each thing's id."""
+        ids = self.emulator.build(things)
+        self.emulator.deploy()
+        self.undrift("apply", estate.write(things[:looks], self.folder / "first"), "--yes")
+        worker = self.container(Function.WORKER)
+        self.settle(worker, looks)
+        return worker, ids
+
+    def sweepers(self, copies=COPIES[Lane.SHARDS]):
+        with ThreadPoolExecutor(copies) as pool:
+            return list(pool.map(self.container, [Function.SWEEP] * copies))
+
+    def sweep(self, sweepers):
+        """One whole sweep, which must find nothing. `sweepers` gives the containers."""
+
+        def run():
+            began, containers = time.monotonic(), sweepers()
+            done = [self.invoke(containers[0], {})]
+            with ThreadPoolExecutor(len(containers)) as pool:
+                done += [one for fed in pool.map(lambda one: self.feed(one, Lane.SHARDS), containers) for one in fed]
+            return Used(time.monotonic() - began, sum(one.cpu for one in done), max(one.peak for one in done))
+
+        measured = self.measure(run)
+        assert self.emulator.sweep().complete, "A shard ran out of time."
+        assert not self.emulator.receive(Lane.BACKLOG, 1), "The sweep found drift."
+        return measured
+
+
+@contextmanager
+def staged():
+    with ExitStack() as exits:
+        yield Stage(exits)
+
+
+def load():
+    return f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}"
