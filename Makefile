@@ -36,13 +36,14 @@ layers: .venv/dev.stamp
 	@cp -R undrift .tools/layout/ && cp -R handlers infra .tools/layout/undrift/
 	cd .tools/layout && ../../$(BIN)/lint-imports --no-logo --no-cache ../../pyproject.toml
 
-bench: .venv/dev.stamp .tools/tofu.stamp
+bench: .venv/dev.stamp .tools/tofu.stamp .tools/custodian.stamp
 	$(BIN)/python -m bench
 
 # Keeps the versions that still fit. `make lock UPGRADE=--upgrade` takes the newest.
 lock: $(UV)
 	$(LOCK) $(UPGRADE) --extra deploy --extra sandbox pyproject.toml requirements/dev.in -o requirements/dev.txt
 	$(LOCK) $(UPGRADE) requirements/ministack.in -o requirements/ministack.txt
+	$(LOCK) $(UPGRADE) requirements/custodian.in -o requirements/custodian.txt
 
 # What the slow tests use, fetched here so that the tests themselves reach only loopback.
 tools: .venv/dev.stamp .tools/cdk.stamp .tools/ministack.stamp .tools/actions.stamp
@@ -81,7 +82,8 @@ $(UV):
 	@command -v micromamba >/dev/null && $(CONDA) $(CURDIR)/.tools/actions actionlint=1.7.12 shellcheck=0.11.0 jq=1.8.2 \
 		&& touch $@ || echo "actionlint could not be fetched with micromamba, so the tests that need it are skipped."
 
-.tools/ministack.stamp: requirements/ministack.txt | $(UV)
-	$(UV) venv --quiet --allow-existing --python $(BIN)/python .tools/ministack
-	$(UV) pip install --quiet --python .tools/ministack --requirement requirements/ministack.txt
+# Each in a venv of its own, because its pins differ from ours.
+.tools/ministack.stamp .tools/custodian.stamp: .tools/%.stamp: requirements/%.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python .tools/$*
+	$(UV) pip install --quiet --compile-bytecode --python .tools/$* --requirement $<
 	@touch $@
