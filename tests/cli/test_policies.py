@@ -3,6 +3,8 @@
 from types import SimpleNamespace
 
 from tests.cli.shop import ORDERS, QUEUE, set_timeout
+from tests.compose.samples import QUEUE as SENT
+from tests.compose.samples import claim, composition, text, xrd
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.people import Person, person_statements
 from undrift.cli import connection
@@ -58,6 +60,9 @@ def test_each_command_is_allowed_to_its_person_and_to_nobody_below(cli, world, d
     ]
     assert [least(*command) for command in importing] == [DEPLOYER] * 3
     assert least("resume", "--all") == ON_CALL
+    world.apply(text(xrd(), composition(SENT), claim()), source="claims")
+    world.apply(text(xrd(), composition(SENT, maps={"new": {}}), claim()), source="claims")
+    assert least("promote", "--all", "--yes") == DEPLOYER
     assert least("delete", "--source", "default", "--yes", "--allow", "empty") == DEPLOYER
 
     # Only a deployed role has managed policies to read.

@@ -124,11 +124,12 @@ def test_what_cannot_be_delivered_is_kept(out):
     queues = properties(out, "watching", "AWS::SQS::Queue")
     assert {queue["QueueName"]: queue["VisibilityTimeout"] for queue in queues if "RedrivePolicy" in queue} == {
         "undrift-work": 720,
+        "undrift-backlog": 720,
         "undrift-shards": 720,
         "undrift-notices": 360,
     }
     sources = properties(out, "watching", "AWS::Lambda::EventSourceMapping")
-    assert [source["FunctionResponseTypes"] for source in sources] == [["ReportBatchItemFailures"]] * 3
+    assert [source["FunctionResponseTypes"] for source in sources] == [["ReportBatchItemFailures"]] * 4
 
 
 def test_read_only_access_reaches_the_policy_and_the_functions(out):
