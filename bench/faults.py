@@ -14,8 +14,8 @@ STEPS = 10_000
 
 
 def from_seed(seed: int) -> Counter[str]:
-    """A broken invariant raises, with the shortest run that Hypothesis finds for it."""
-    tally: Counter[str] = explore(25, start=seed)
+    """A broken invariant raises, with its steps. Shrinking them takes minutes, and is left to whoever wants it."""
+    tally: Counter[str] = explore(25, start=seed, shrink=False)
     print(f"Seed {seed}: {tally['steps']:,} steps", file=sys.stderr)
     return tally
 

@@ -32,7 +32,7 @@ class Referee:
         self._pauses = {}
         self._proposals, self._heads = {}, [None]
         self._writes = Counter()
-        self._kept = set()
+        self._kept, self._owners = set(), {}
         self._written, self._read = [], Counter()
         # A process cannot know of what happens behind its back, so it is judged by what held throughout.
         self._enforced, self._readable, self._unpaused = (defaultdict(set) for _ in range(3))
@@ -76,7 +76,7 @@ class Referee:
         for name in KINDS:
             things = [thing for thing in self.account.named(name) if thing.id not in self.released]
             # One that was removed may still be on its way out when another is declared elsewhere.
-            addresses = {thing.tags.get("undrift:address") for thing in things}
+            addresses = {self._owners.get(thing.id) or thing.tags.get("undrift:address") for thing in things}
             if len(things) > 1 and (len(addresses) < len(things) or self._never_removed(name)):
                 self.fault("nothing is created twice", f"{name} exists as {[thing.id for thing in things]}.")
 
@@ -161,6 +161,7 @@ class Referee:
         for name, row in rows:
             status = _parsed(row["status"]["S"]) if "status" in row else {}
             ids = {status["binding"]["id"]} if "binding" in status else set()
+            self._owners |= dict.fromkeys(ids, row["sk"]["S"])  # its tag may lag behind a move
             ids |= {thing.id for thing in self.account.named(name) if "intent" in status}
             bound |= ids
             kept |= ids if _observed(row) and name != "legacy" else set()
