@@ -19,7 +19,7 @@ demo: .venv/demo.stamp
 test: lint tools
 	$(PYTEST) -m "not tofu"
 
-test-terraform: .venv/dev.stamp .tools/tofu.stamp
+test-terraform: .venv/dev.stamp .tools/tofu.stamp .tools/cdk.stamp
 	.ci/loopback $(BIN)/python -m pytest -m tofu tests/tofu
 
 quick: lint
