@@ -13,9 +13,14 @@ from tests.kinds.example import ACCOUNT, example
 from tests.kinds.rig import Rig, assert_round_trips, unread
 from undrift.blueprint.grants import kind_grants, kind_statements
 from undrift.deployment import Function
+from undrift.importing.drafting import drafts, manifest_of
+from undrift.importing.inventory import Inventory, Listed
+from undrift.importing.linking import Linker
 from undrift.kinds import NAMES, kind
+from undrift.kinds.core import ACCESS
 from undrift.kinds.core.compare import compare
 from undrift.manifests.references import Known, resolve
+from undrift.manifests.settings import Settings
 from undrift.sandbox.permissions import granted, needs
 
 PERSON = "by-hand"
@@ -55,7 +60,19 @@ class Life:
         assert unread(live) == []
         assert (live.id in self.model.discover(self.rig.read)) == getattr(self.example, "IMPORTED", True)
         assert_round_trips(live)
+        if getattr(self.example, "IMPORTED", True):
+            self.assert_imports_whole(live)
         return live
+
+    def assert_imports_whole(self, live):
+        """With an origin, as if another tool had made it."""
+        inventory = Inventory(resources=[Listed(self.model.__name__, live.id, self.rig.place, origin="elsewhere")])
+        [draft] = drafts(self.rig.read.clients, Settings(), inventory)
+        manifest = manifest_of(draft, self.address, Linker(), {})
+        want = resolve(manifest, self.rig.place, lambda addresses: {}).spec
+        assert compare(want.align(self.rig.read, live), live.spec) == []
+        assert self.model.fields_with(ACCESS) <= manifest.spec.keys()
+        assert inventory.findings.notes == []
 
     def stay_quiet(self):
         with self.world.cloud.recording() as calls:

@@ -1,15 +1,23 @@
-"""CloudFormation: a role's managed policies and a group's outbound rules, both of which moto passes over."""
+"""CloudFormation: what moto passes over in roles and groups, and what the CDK needs of change sets."""
 
 from typing import Any
 
+from moto.cloudformation import parsing
 from moto.ec2.models.security_groups import SecurityGroup, SecurityGroupIngress
 from moto.iam.models import Role, iam_backends
 
-from undrift.sandbox.mends import patch
+from undrift.sandbox.mends import Call, Refusal, before, load, patch
 from undrift.sandbox.mends.iam import _load
 
 # Without a physical id, moto leaves a resource out of the stack's list.
 SecurityGroupIngress.physical_resource_id = property(lambda rule: f"sgr-{id(rule):017x}")  # type: ignore[attr-defined]
+
+
+@patch(parsing, "resource_class_from_type")
+def with_its_mends(original: Any, type: str) -> Any:
+    """A stack may be the first to use a service, and what it makes must suit that service's mends."""
+    load(type.removeprefix("AWS::").partition("::")[0].lower())
+    return original(type)
 
 
 @patch(Role, "create_from_cloudformation_json")
@@ -36,3 +44,11 @@ def outbound_rules(original: Any, name: str, resource: Any, *rest: Any, **named:
             group.id, str(rule["IpProtocol"]), *ports, blocks, source_groups=peers, vpc_id=group.vpc_id
         )
     return group
+
+
+@before("cloudformation", "DescribeChangeSet")
+def by_its_own_code(call: Call) -> None:
+    """The CDK deletes its last change set, and then waits for this code."""
+    name, known = call.params["ChangeSetName"], call.backend().change_sets
+    if name not in known and all(one.change_set_name != name for one in known.values()):
+        raise Refusal("ChangeSetNotFound", f"ChangeSet [{name}] does not exist", 404)

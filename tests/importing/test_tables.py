@@ -1,0 +1,50 @@
+"""The tables of types agree with the kinds, and with CloudFormation's own schemas. tests/tofu checks the provider's."""
+
+import pytest
+
+from undrift.importing.cloudformation import stacks
+from undrift.importing.discovery import KINDS
+from undrift.importing.statements import OWNED
+from undrift.importing.terraform import listing
+from undrift.kinds import kind
+from undrift.kinds.core import FIXED, INITIAL
+
+
+def named(row):
+    return {field for key in ("fields", "keys", "reads") for field in row.row.get(key, ())}
+
+
+@pytest.mark.parametrize("types", [listing.types, stacks.types])
+def test_a_table_names_real_fields_and_accounts_for_every_owned_one(types):
+    rows = [row for rows in types().values() for row in rows]
+    fields = {(row.kind, field) for row in rows for field in named(row)}
+    by_name = {("Role", "permissionsBoundary"), ("User", "permissionsBoundary")}
+
+    assert {(name, field) for name, field in fields if field not in kind(name).attributes()} == set()
+    assert {(name, field) for name in OWNED for field in OWNED[name]} <= fields | by_name
+    assert set(KINDS) - {row.kind for row in rows} <= {"AccountSettings"}
+
+
+def test_every_field_that_a_stack_can_change_is_tied_to_a_property():
+    """Or a handover would not see the change, and it would be reverted."""
+    from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
+
+    tied = set()
+    for name, rows in stacks.types().items():
+        properties = {"Ref", *PROVIDER_SCHEMA_MANAGER.get_resource_schema("us-east-1", name).schema["properties"]}
+        for row in rows:
+            real = {source.field for source in row.sources if source.attributes <= properties}
+            assert named(row) <= real, name
+            tied |= {(row.kind, field) for field in real}
+    kinds = {name: kind(name) for name in KINDS if name != "AccountSettings"}
+    mutable = {
+        (name, f) for name, one in kinds.items() for f in one.attributes().keys() - one.fields_with(FIXED, INITIAL)
+    }
+
+    assert mutable - tied == {
+        ("Vpc", "enableNetworkAddressUsageMetrics"),
+        ("Instance", "disableApiStop"),
+        ("ManagedPolicy", "tags"),
+        ("Parameter", "keyId"),
+        ("LogGroup", "allowedSubscriptionFilters"),
+    }
