@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scene import DB, JOBS, WEB, group, queue, settings
+from tests.scene import DB, JOBS, WEB, group, manifest, queue, settings
 from undrift.engine import apply as applying
 from undrift.engine import rollout
 from undrift.engine.apply import Raced, propose, store_proposal
@@ -100,3 +100,10 @@ def test_a_revision_larger_than_an_item_is_stored_whole(world, monkeypatch):
     monkeypatch.setattr(sources, "_CHUNK", 20)
     revision = world.apply(group() + queue()).revision
     assert world.runtime.store.sources.revision(world.runtime.store.sources.head("default")) == revision
+
+
+@pytest.mark.parametrize(("name", "block"), [("other", "10.0.0.0/16"), ("main", "10.1.0.0/16")])
+def test_a_vpc_with_another_name_or_block_and_other_tags_is_not_the_same_one(world, name, block):
+    world.apply(manifest("Vpc", "main", cidrBlock="10.0.0.0/16"))
+    changed = planned(world, manifest("Vpc", name, namespace="shop", cidrBlock=block, tags={"a": "b"})).difference
+    assert (changed.moved, changed.removed) == ({}, ["default/Vpc/main"])

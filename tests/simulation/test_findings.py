@@ -37,6 +37,12 @@ def test_a_move_and_a_change_of_which_the_first_is_unfinished_replace_nothing(si
     simulation.referee.check_converged()
 
 
+def test_a_vpc_that_changes_its_namespace_and_a_tag_at_once_is_moved(simulation):
+    ids = settled(simulation, NETWORK)
+    assert settled(simulation, MOVED.edited("declare", "net", 2)) == ids
+    simulation.referee.check_converged()
+
+
 def test_a_create_that_landed_before_its_retries_were_throttled_is_finished_as_a_create(simulation):
     simulation.apply(Plan({"web": 1}))
     simulation.drain(Faults([Fault("timed out, then throttled", "write")]))

@@ -7,6 +7,7 @@ from typing import Any
 
 from undrift.engine.desired import Desired
 from undrift.engine.runtime import Runtime
+from undrift.kinds.core import FIXED
 from undrift.kinds.core.compare import Change
 from undrift.manifests.model import Manifest
 from undrift.manifests.references import Known, Lookup, Unresolvable
@@ -143,3 +144,7 @@ def _identities(manifest: Manifest, home: Place, lookup: Lookup, item: Item | No
     elif not name and not desired.pending:
         # With no name to go by, the same spec at a new address is far likelier a move than a replacement.
         yield (*where, "spec", json.dumps(desired.spec.dumped(), sort_keys=True))
+    if not name and not model.holds_data and not desired.pending.keys() & (fixed := model.fields_with(FIXED)):
+        # So is the same manifest in another namespace, if all that differs can change in place.
+        values = {field: value for field, value in desired.spec.dumped().items() if field in fixed}
+        yield (*where, "fixed", manifest.name, json.dumps(values, sort_keys=True))
