@@ -10,6 +10,12 @@ from botocore.awsrequest import AWSRequest
 from botocore.httpsession import URLLib3Session
 
 from tests.compose.samples import ALPHA, BETA, claim, composition, namespace, own, resource, text, xrd
+from undrift.blueprint.arns import Arns
+from undrift.blueprint.roles import own_statements
+from undrift.deployment import Deployment, Function
+from undrift.sandbox.loopback import HOME
+from undrift.sandbox.permissions import Need, granted
+from undrift.store.layout import Family
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "openapi.json"
 MAIL = "/v1/namespaces/alpha/claims/mail"
@@ -134,3 +140,13 @@ def test_a_claim_takes_over_neither_an_address_nor_a_resource_nor_a_claim_in_fil
             world.settle()
             assert call("GET", f"/v1/namespaces/alpha/claims/{name}")[1]["state"] == "Blocked"
     assert not {"SetQueueAttributes", "TagQueue", "CreateQueue"} & {one.operation for one in calls}
+
+
+def test_its_role_cannot_write_what_holds_the_teams_in_check():
+    deployment = Deployment(HOME)
+    statements, table = own_statements(Function.API, deployment), Arns(deployment).table
+    guarded = (Family.CATALOGUE, f"{Family.COMPOSITION}x", Family.SETTINGS, Family.GUARD, f"{Family.CLAIM}0")
+    writable = [
+        granted(Need("dynamodb:PutItem", table, {"dynamodb:LeadingKeys": [key]}), statements) for key in guarded
+    ]
+    assert writable == [False, False, False, False, True]

@@ -31,7 +31,8 @@ DEPLOYMENT = Deployment(Place(ACCOUNT, REGION))
 GROUP, BUCKET, QUEUE = "example/SecurityGroup/web", "example/Bucket/assets", "example/Queue/orders"
 SOURCE = "test.ec2"  # ministack refuses `aws.*` from a client, as AWS does
 INTRUDER = f"arn:aws:iam::{ACCOUNT}:user/intruder"
-TEAMS = ("alpha", "beta", "unlinked")  # the last is in the Namespace, and lacks the policy
+OPERATORS = f"undrift:claimOperators=arn:aws:iam::{ACCOUNT}:role/ops"
+TEAMS = ("alpha", "beta", "ops", "unlinked")  # the last is in the Namespace, and lacks the policy
 
 
 class Deployed:
@@ -61,7 +62,7 @@ def deployed(tmp_path_factory):
             environment.setenv(name, value)
         cdk("bootstrap", f"aws://{ACCOUNT}/{REGION}", cwd=tmp_path_factory.mktemp("empty"))
         app = shlex.join([sys.executable, str(Path(__file__).with_name("emulated_app.py"))])
-        cdk("deploy", "--app", app, "--require-approval", "never", cwd=project)
+        cdk("deploy", "--app", app, "--require-approval", "never", "-c", OPERATORS, cwd=project)
         deployed = Deployed()
         eventually(lambda: not deployed.unsettled(), deployed.unsettled)
         yield deployed
@@ -151,7 +152,7 @@ def test_doctor_finds_the_deployed_stack_as_the_blueprint_has_it(deployed):
 def test_a_team_claims_a_queue_through_the_endpoint_with_no_other_right(deployed, tmp_path):
     iam, trust = deployed.client("iam"), allow("sts:AssumeRole", Principal={"AWS": ACCOUNT})
     roles = {name: iam.create_role(RoleName=name, AssumeRolePolicyDocument=trust)["Role"]["Arn"] for name in TEAMS}
-    for name in ("alpha", "beta"):
+    for name in TEAMS[:-1]:
         iam.attach_role_policy(RoleName=name, PolicyArn=f"arn:aws:iam::{ACCOUNT}:policy/{DEPLOYMENT.prefix}-claimant")
     terms = {"roles": [roles["alpha"], roles["unlinked"]], "claims": {"WorkQueue": {"max": 1}}}
     (tmp_path / "team.json").write_text(json.dumps(own("Namespace", "alpha", terms)))
@@ -172,7 +173,7 @@ def test_a_team_claims_a_queue_through_the_endpoint_with_no_other_right(deployed
     details = json.loads(
         deployed.client("secretsmanager").get_secret_value(SecretId="undrift/alpha/mail")["SecretString"]
     )
-    assert details == alpha.call("GET", *path)["outputs"]
+    assert details == endpoint("ops").call("GET", *path)["outputs"]
     sqs = deployed.client("sqs")
     url = sqs.get_queue_url(QueueName=details["arn"].rpartition(":")[2])["QueueUrl"]
     assert sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]["VisibilityTimeout"] == "45"

@@ -8,6 +8,7 @@ from tests.compose.samples import QUEUE, claim, composition, namespace, text, xr
 from undrift.engine.apply import Raced, propose, store_proposal
 from undrift.engine.claims.quotas import OverQuota
 from undrift.store.claims import Claims
+from undrift.store.resources import RESERVATION
 
 
 def standing(world):
@@ -50,3 +51,15 @@ def test_files_and_the_endpoint_count_together_and_a_deleted_claim_makes_room(wo
         platform.ask(claim("b"))
     platform.apply(xrd(), composition(QUEUE), claim("d"))
     assert standing(world) == ["alpha/c", "alpha/d"]
+
+
+def test_room_that_a_failed_apply_of_many_claims_had_taken_comes_back(world, platform, monkeypatch):
+    monkeypatch.setattr("undrift.engine.claims.quotas._TOGETHER", 1)
+    platform.apply(xrd(), composition(QUEUE), namespace(most=2))
+    many = propose(world.runtime, world.bundle(text(claim("a"), claim("b"))), "files")
+    platform.ask(claim("c"))
+    with pytest.raises(Raced):
+        store_proposal(world.runtime, many)
+    assert (standing(world), world.runtime.store.sources.head("files")) == (["alpha/c"], None)
+    world.advance(RESERVATION + 1)
+    assert platform.ask(claim("a"))["stored"]
