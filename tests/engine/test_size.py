@@ -211,6 +211,15 @@ def test_an_event_writes_neither_the_heartbeat_nor_the_sweep(scene):
     assert not [family for family in (Family.DEPLOYMENT, Family.SWEEP, Family.SETTINGS) if family.encode() in writes]
 
 
+def test_closing_access_takes_seven_calls_and_is_counted_for_the_brake_afterwards(scene):
+    scene.declare(group())
+    scene.open()
+    with scene.world.cloud.recording() as calls:
+        scene.world.sandbox.feed_from(Lane.WORK, Function.WORKER)
+    assert [call.operation for call in calls].index("RevokeSecurityGroupIngress") + 1 == 7
+    assert len(scene.world.runtime.store.guards.read().brake.counted) == 1
+
+
 def test_the_brake_cannot_be_set_so_high_that_its_item_grows_large():
     with pytest.raises(UndriftError, match="1000"):
         bundle(settings(brake={"resources": 1001}))

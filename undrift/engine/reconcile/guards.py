@@ -99,17 +99,25 @@ def _echo(look: Look, field: str, track: Track) -> Outcome | None:
 
 def braked(look: Look, fields: Collection[str]) -> bool:
     """Count this resource among those that need repair, and say whether the brake stops it."""
-    brake, limit, now, tracks = look.guards.brake, look.settings.brake, look.now, look.status.tracks
+    return counts(look, fields) and count(look)
+
+
+def counts(look: Look, fields: Collection[str]) -> bool:
+    brake, tracks, setup = look.guards.brake, look.status.tracks, look.status.setup
     # A new resource is not being repaired, and drift from before `resume --all` has been looked at by a person.
-    if all(f in look.status.setup or (tracks[f].noticed <= brake.released and not brake.engaged) for f in fields):
-        return False
+    return not all(f in setup or (tracks[f].noticed <= brake.released and not brake.engaged) for f in fields)
+
+
+def count(look: Look) -> bool:
+    """Whether the brake is on, once this resource has been counted."""
+    brake, limit, now = look.guards.brake, look.settings.brake, look.now
     if brake.engaged:
         return True
-    count = look.store.guards.count(look.address, now, now - seconds(limit.within), brake)
-    if count <= limit.resources:
+    lately = look.store.guards.count(look.address, now, now - seconds(limit.within), brake)
+    if lately <= limit.resources:
         return False
     reason = (
-        f"{count} resources needed repair within {limit.within}, and the limit is {limit.resources}. Repairs have "
+        f"{lately} resources needed repair within {limit.within}, and the limit is {limit.resources}. Repairs have "
         "stopped, except those that only take away added access. Check `undrift status`, then `undrift resume --all`."
     )
     entry = Entry(id=new_id(), time=now, address=EVERYTHING, action=Action.BRAKED, trigger=look.trigger, reason=reason)

@@ -42,11 +42,15 @@ def repair(look: Look, desired: Desired, live: Live[Any]) -> Outcome:
     if plan.fields & waits.keys():
         plan = _plan(look, want, live, waits)
     outcomes = [*waits.values(), *(replace(blocked(why), fields=frozenset({f})) for f, why in plan.refusals.items())]
-    if plan.writes and guards.braked(look, plan.fields):
-        whole, plan = plan, only_closing(plan, want, live, look.status.settled)
-        if [write.call.shown() for write in plan.writes] != [write.call.shown() for write in whole.writes]:
-            return combined([*outcomes, guards.BRAKED, *_write(look, desired, want, live, plan, whole=False)])
-    return combined([*outcomes, *_write(look, desired, want, live, plan, whole=True)])
+    counts = bool(plan.writes) and guards.counts(look, plan.fields)
+    closing = only_closing(plan, want, live, look.status.settled) if counts else plan
+    stoppable = [write.call.shown() for write in closing.writes] != [write.call.shown() for write in plan.writes]
+    if stoppable and guards.count(look):
+        return combined([*outcomes, guards.BRAKED, *_write(look, desired, want, live, closing, whole=False)])
+    outcomes += _write(look, desired, want, live, plan, whole=True)
+    if counts and not stoppable:
+        guards.count(look)  # only now, so that closing access does not wait for it
+    return combined(outcomes)
 
 
 def _want(look: Look, desired: Desired, live: Live[Any]) -> Resource:
