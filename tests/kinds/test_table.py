@@ -2,6 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.kinds.estate import NOTHING, changed, declare, history, sent, status
+from undrift.engine.planning import plan_repair
 from undrift.kinds.table import Table
 
 NAME = {"TableName": "carts"}
@@ -91,6 +92,19 @@ def test_an_index_that_is_being_built_holds_up_the_next_and_nothing_else(rig):
     assert rig.drift(table(globalSecondaryIndexes=[index()])) == []
     done, refusal = rig.repair(table(globalSecondaryIndexes=[index(), index("next")], deletionProtectionEnabled=True))
     assert (done, "one index at a time" in refusal) == ("UpdateTable", True)
+
+
+def test_only_dropping_an_index_or_ending_a_stream_needs_leave_to_disrupt(rig):
+    def refused(want):
+        live = rig.live(want)
+        return list(plan_repair(want.align(rig.read, live), live, allow_disruption=False).refusals)
+
+    streaming = {"streamEnabled": True, "streamViewType": "KEYS_ONLY"}
+    rig.create(table(globalSecondaryIndexes=[index()]))
+    assert refused(table(globalSecondaryIndexes=[index(), index("next")], streamSpecification=streaming)) == []
+    rig.repair(table(streamSpecification=streaming))
+    lean = table(globalSecondaryIndexes=[], streamSpecification={"streamEnabled": False})
+    assert refused(lean) == ["globalSecondaryIndexes", "streamSpecification"]
 
 
 def test_a_wrong_expiry_attribute_or_view_type_is_turned_off_before_the_right_one_is_turned_on(rig):

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from undrift.kinds.core import ACCESS, DISRUPTS, FIXED, Call, Live, Policy, Refusal, Resource, Step, Taggable
+from undrift.kinds.core import ACCESS, DISRUPTS, FIXED, Call, Disrupts, Live, Policy, Refusal, Resource, Step, Taggable
 from undrift.kinds.core.compare import Change, allows_beyond, compare
 
 
@@ -88,9 +88,12 @@ def _adapter(model: type[Resource], name: str) -> TypeAdapter[Any]:
 def _refusal(want: Resource, live: Live[Any], name: str, allow_disruption: bool) -> str:
     if name in want.fields_with(FIXED):
         return f"{name} cannot change in place, and undrift never replaces a resource. Declare the live value."
-    if name in want.fields_with(DISRUPTS) and not allow_disruption:
-        return f"Repairing {name} would interrupt service. Set control.allowDisruption, or change it by hand."
     wanted, seen = want.get(name), live.spec.get(name)
+    disrupts = (
+        mark is DISRUPTS or (isinstance(mark, Disrupts) and mark.when(wanted, seen)) for mark in want.marks(name)
+    )
+    if not allow_disruption and any(disrupts):
+        return f"Repairing {name} would interrupt service. Set control.allowDisruption, or change it by hand."
     if isinstance(seen, Policy) and seen.deleted_principals:
         lost = wanted.principals - seen.principals
         if any(":role/" in principal or ":user/" in principal for principal in lost):

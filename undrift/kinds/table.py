@@ -12,6 +12,7 @@ from undrift.kinds.core import (
     FIXED,
     Birth,
     Call,
+    Disrupts,
     Fields,
     Former,
     KeyRef,
@@ -59,6 +60,8 @@ from undrift.kinds.core.values import dump
 BUSY = {status: status.lower() for status in ("CREATING", "UPDATING", "DELETING")} | dict.fromkeys(
     ("ARCHIVING", "ARCHIVED"), "archived for want of its KMS key, which only a person can mend"
 )
+_DROPS_INDEX = Disrupts(lambda want, have: not {i.index_name for i in have or ()} <= {i.index_name for i in want})
+_ENDS_STREAM = Disrupts(lambda want, have: bool(have and have.stream_enabled))
 
 
 class Table(Taggable):
@@ -89,10 +92,10 @@ class Table(Taggable):
     """Left alone on demand, and for reads or writes wherever Application Auto Scaling has a target."""
     local_secondary_indexes: Annotated[frozenset[LocalIndex] | None, FIXED] = None
     """All of its local indexes."""
-    global_secondary_indexes: Annotated[frozenset[GlobalIndex] | None, EARLY] = None
-    """All of its global indexes. Any other is deleted."""
-    stream_specification: Annotated[Stream | None, EARLY] = None
-    """Its stream. Changing the view type ends one stream and begins another."""
+    global_secondary_indexes: Annotated[frozenset[GlobalIndex] | None, EARLY, _DROPS_INDEX] = None
+    """All of its global indexes. Deleting any other fails the queries that use it, so that needs allowDisruption."""
+    stream_specification: Annotated[Stream | None, EARLY, _ENDS_STREAM] = None
+    """Its stream. Turning it off or changing its view type ends it for its readers, so that needs allowDisruption."""
     kms_master_key_id: Annotated[KeyRef | None, EARLY] = None
     """A KMS key's id, ARN or alias, such as alias/aws/dynamodb, or "" for the key that AWS owns."""
     table_class: Annotated[Literal["STANDARD", "STANDARD_INFREQUENT_ACCESS"] | None, EARLY] = None

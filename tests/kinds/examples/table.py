@@ -5,7 +5,7 @@ MANIFESTS = """
 apiVersion: undrift/v1
 kind: Table
 metadata: {name: subject}
-control: {onRemove: delete}
+control: {onRemove: delete, allowDisruption: true}
 spec:
   name: carts
   attributeDefinitions:

@@ -5,7 +5,7 @@ from undrift.kinds.core.keys import KeyRef
 from undrift.kinds.core.policy import Policy, StatedPolicy
 from undrift.kinds.core.resource import Birth, Fields, Former, Live, Resource, Taggable
 from undrift.kinds.core.tags import read_tags, tag_list, tag_specification
-from undrift.kinds.core.traits import ACCESS, DISRUPTS, EARLY, FIXED, INITIAL, KEYED, Satisfied
+from undrift.kinds.core.traits import ACCESS, DISRUPTS, EARLY, FIXED, INITIAL, KEYED, Disrupts, Satisfied
 from undrift.kinds.core.values import Generated, Hidden, Part, Text, Whole, given
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Api",
     "Birth",
     "Call",
+    "Disrupts",
     "Fields",
     "Former",
     "Generated",

@@ -25,3 +25,10 @@ class Satisfied:
 
     by: Callable[[Any, Any], bool]
     note: str
+
+
+@dataclass(frozen=True)
+class Disrupts:
+    """DISRUPTS, for a field of which only some repairs interrupt service: `when(want, have)`."""
+
+    when: Callable[[Any, Any], bool]
