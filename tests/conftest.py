@@ -1,14 +1,19 @@
 """Fixtures for every test: an environment that stays on loopback, a cloud, and a deployment in it."""
 
+import gc
 import os
 import time
+from functools import cache
 from pathlib import Path
 
 import pytest
+from botocore.loaders import create_loader
 
 from undrift.sandbox.loopback import HOST, confined
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# The services' models are millions of objects that never die. The collector need not walk them so often.
+gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -31,6 +36,8 @@ def _loopback(tmp_path_factory):
         environment.setenv("CDK_DISABLE_VERSION_CHECK", "true")
         environment.setenv("CDK_HOME", str(tmp_path_factory.mktemp("cdk")))
         environment.setenv("UV_PYTHON_DOWNLOADS", "never")
+        # Each command makes a session, which would read every service's model from disk again.
+        environment.setattr("botocore.session.create_loader", cache(create_loader))
         yield
 
 
