@@ -94,6 +94,14 @@ def test_what_has_gone_from_aws_is_removed_unless_it_was_edited_and_a_narrower_i
     assert told(ran, "notes") == {("Queue/b", "")}
 
 
+def test_an_import_of_other_kinds_does_not_take_a_global_resource_for_gone(undrift, aws):
+    aws.role("MixedCase")
+    again(undrift, "--kind", "Role", "--in-region", "eu-west-1", kind="AccountSettings")
+
+    assert again(undrift).json["removed"] == []
+    assert len(manifests()) == 2
+
+
 def test_a_manifest_written_by_hand_is_left_alone_and_its_name_is_not_taken(undrift, aws):
     aws.queue("orders")
     aws.queue("mine")

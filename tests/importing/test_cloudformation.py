@@ -107,6 +107,15 @@ def test_a_stack_that_does_not_exist_is_named(undrift):
     assert "There is no stack shop in us-east-1" in ran.err
 
 
+def test_a_handover_for_a_stack_that_never_appears_fails(cli, monkeypatch):
+    monkeypatch.setattr(process, "run", lambda *_: 0)
+
+    ran = cli("handover", "--source", "shop", "--cloudformation", "shpo", "--", sys.executable)
+
+    assert ran.code == 1
+    assert "There is no stack shpo" in ran.err
+
+
 def test_a_handover_takes_in_a_stacks_update_but_not_a_port_opened_meanwhile(cli, aws, world, monkeypatch):
     def template(**queues):
         web = {"GroupDescription": "Web", "GroupName": "web"}

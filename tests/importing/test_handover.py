@@ -226,13 +226,45 @@ def test_a_resource_that_only_left_the_state_is_never_deleted(shop, aws):
     assert (aws.attribute(shop.url, "DelaySeconds"), aws.ports(shop.app)) == ("0", [443])
 
 
-def test_a_state_that_cannot_be_read_afterwards_leaves_it_paused(shop):
+def test_a_state_that_is_another_estates_or_cannot_be_read_leaves_it_paused_and_reverts_nothing(shop, aws):
+    shop.enforce()
+    aws.queue("elsewhere")
+    project(queue("elsewhere"))
+
+    wrong = shop.handover(lambda: aws.open(shop.app, 8443))
+    unread = shop.handover(Path("infra/terraform.tfstate").unlink)
+
+    assert (wrong.code, unread.code, aws.ports(shop.app)) == (1, 1, [443, 8443])
+    assert "has none of the resources of source shop" in wrong.err
+    assert "stays paused" in unread.err
+
+
+def test_a_new_resource_that_aws_does_not_show_at_first_is_waited_for(shop, aws, world):
     shop.enforce()
 
-    ran = shop.handover(Path("infra/terraform.tfstate").unlink)
+    def work():
+        aws.role("api")
+        world.cloud.fail("iam", "GetRole", "NoSuchEntity", times=2, status=404)
+        shop.save(api=resource("aws_iam_role", "api", id="api"))
 
-    assert (ran.code, bool(shop.stored(APP)), len(shop.pauses())) == (1, True, 1)
-    assert "stays paused" in ran.err
+    shop.handover(work)
+
+    assert world.item("default/Role/api").status.state == "InSync"
+
+
+def test_status_shows_the_owning_tool_and_what_depends_on_its_resources(shop, world):
+    shop.enforce()
+    world.apply("""
+        apiVersion: undrift/v1
+        kind: SecurityGroup
+        metadata: {name: db, namespace: team}
+        spec: {ingress: [{protocol: tcp, ports: 5432, group: "${default/SecurityGroup.app.id}"}]}
+    """)
+    world.settle()
+
+    shown = {one["address"]: one for one in shop.cli("status", "-o", "json").json["resources"]}
+
+    assert (shown[APP]["managedBy"], shown["team/SecurityGroup/db"]["dependsOn"]) == ("terraform", [APP])
 
 
 def test_wrong_usage_is_refused_before_anything_is_paused_or_run(cli, world):

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from undrift.errors import UndriftError
-from undrift.manifests.settings import ACCOUNT, NAME, REGION
-from undrift.place import Place
+from undrift.manifests.settings import NAME
+from undrift.place import ACCOUNT, REGION, Place
 
 InAccount = Annotated[str | None, Option("--in-account", metavar="ID", help="A member account, unless an ARN says.")]
 InRegion = Annotated[str | None, Option("--in-region", metavar="NAME", help="Another region, unless an ARN says.")]

@@ -31,6 +31,8 @@ from undrift.importing.inventory import (
 from undrift.kinds import NAMES, kind
 from undrift.place import Place
 
+_OWN_ID = "id || Ref"
+
 
 @dataclass
 class Declaration:
@@ -73,9 +75,17 @@ class Type:
         rest = [] if self.split else [name for name in fields if all(name != one.field for one in given)]
         return given + [Source(name, self.spell(name), frozenset({self.spell(name)})) for name in rest]
 
+    @property
+    def id_attributes(self) -> frozenset[str]:
+        return attributes_in(self.row.get("id", _OWN_ID))
+
+    @property
+    def attributes(self) -> frozenset[str]:
+        return self.id_attributes.union(*(source.attributes for source in self.sources))
+
     def ids(self, attributes: Mapping[str, Any]) -> list[str] | None:
         """None if they cannot be told."""
-        found = search(self.row.get("id", "id || Ref"), attributes)
+        found = search(self.row.get("id", _OWN_ID), attributes)
         listed = found if isinstance(found, list) else [found]
         return [one for one in listed if one and isinstance(one, str)] if known(found) else None
 

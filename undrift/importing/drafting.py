@@ -1,7 +1,7 @@
 """Reads what an inventory lists, and decides what each manifest should say."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from undrift.importing.statements import counted
 from undrift.importing.stock import as_it_came, not_the_users
 from undrift.importing.suspicion import suspicions
 from undrift.kinds import kind
-from undrift.kinds.core import ACCESS, FIXED, Live, Read
+from undrift.kinds.core import ACCESS, FIXED, Fields, Live, Read, Resource
 from undrift.kinds.core.tags import ADDRESS_TAG
 from undrift.manifests.model import Control, Manifest
 from undrift.manifests.settings import Settings
@@ -63,20 +63,20 @@ def drafts(clients: Clients, settings: Settings, inventory: Inventory) -> list[D
 
 
 def observed(
-    clients: Clients, resources: Sequence[Listed]
+    clients: Clients, resources: Sequence[Listed], fields: Callable[[type[Resource]], Fields] = readable
 ) -> Iterator[tuple[Listed, Read, Live[Any] | Failure | None]]:
     groups: dict[tuple[str, Place], list[Listed]] = defaultdict(list)
     for listed in resources:
         groups[listed.kind, listed.place].append(listed)
     for (name, place), members in groups.items():
         model, read = kind(name), Remembering(Executor(clients, place))
-        seen = observe_all(model, read, {listed.id: readable(model) for listed in members})
+        seen = observe_all(model, read, {listed.id: fields(model) for listed in members})
         yield from ((listed, read, seen[listed.id]) for listed in members)
 
 
 def missing(clients: Clients, resources: Sequence[Listed]) -> set[Identity]:
     """Those that AWS says are gone. One that cannot be read is not among them."""
-    seen = observed(clients, resources)
+    seen = observed(clients, resources, lambda _: frozenset())
     return {one.identity for one, _, live in seen if live is None or (isinstance(live, Live) and live.doomed)}
 
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from undrift.errors import UndriftError
 from undrift.importing.inventory import Identity
@@ -36,7 +36,7 @@ class Imported(BaseModel):
 
 class Record(BaseModel):
     format: int = _FORMAT
-    resources: dict[str, Imported] = {}  # by identity
+    resources: dict[Annotated[str, Field(pattern="^([^/]*/){3}.")], Imported] = {}  # by identity
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from undrift.importing.drafting import Draft, addresses, drafts, linker_of, mani
 from undrift.importing.folder import Folder, Imported, Written, as_read
 from undrift.importing.inventory import Findings, Identity, Inventory, Listed, Note
 from undrift.importing.merging import digests, merged
-from undrift.kinds import NAMES
+from undrift.kinds import NAMES, kind
 from undrift.manifests.model import Manifest
 from undrift.manifests.references import referenced
 from undrift.manifests.settings import Settings
@@ -119,10 +119,17 @@ def _gone(clients: Clients, folder: Folder, inventory: Inventory, found: list[Dr
         identity = Identity(*key.split("/", 3))
         if identity.kind in NAMES and last.tool == inventory.tool and identity not in present:
             absent[identity] = folder.holding(identity)
-    region = clients.deployment.place.region
-    listed = [Listed(key.kind, key.id, Place(key.account, key.region or region)) for key, one in absent.items() if one]
+    listed = [_adopted(key, one, clients.deployment.place) for key, one in absent.items() if one]
     gone = missing(clients, listed)
     return {key: one for key, one in absent.items() if one and key in gone}
+
+
+def _adopted(key: Identity, written: Written, home: Place) -> Listed:
+    """As the manifest spells it: an identity has lost its case, and a global kind's its region."""
+    control = written.document.data.get("control", {})
+    adopt = control.get("adopt")
+    id = kind(key.kind).identify(adopt) if isinstance(adopt, str) else None
+    return Listed(key.kind, id or key.id, Place(key.account, str(control.get("region", home.region))))
 
 
 def _remove(

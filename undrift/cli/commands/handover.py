@@ -22,7 +22,8 @@ from undrift.importing.handover.pausing import BEAT, Hold
 from undrift.importing.handover.tools import tool_of
 from undrift.store.resources import Item
 
-_STAYS = "Nothing was taken in, and source {} stays paused, with drift only reported, until a handover succeeds."
+_STAYS = "Source {} stays paused, with drift only reported, until a handover succeeds."
+_LAG = 60  # seconds for which AWS may not show a new resource
 
 
 def command(
@@ -71,16 +72,16 @@ def command(
         hold.end(earlier=False)
         raise UndriftError(f"{words[0]} could not be run: {error.strerror}.") from None
     if code:
-        output.fail(f"{words[0]} ended with code {code}. {_STAYS.format(source)}")
+        output.fail(f"{words[0]} ended with code {code}, so nothing was taken in. {_STAYS.format(source)}")
         _abandon(hold)
         return code
     try:
-        hold.renew()
+        hold.renew(_LAG)
         intake = Intake(runtime, source, before, tool.inventory(), paused, bool(hold.unfinished), namespace, control)
-        _take_in(intake, hold, settle)
-    except UndriftError as error:
+        _take_in(intake, hold, settle, patience)
+    except (BotoCoreError, ClientError, UndriftError) as error:
         _abandon(hold)
-        raise UndriftError(f"{words[0]} succeeded, but: {error}\n{_STAYS.format(source)}") from None
+        raise UndriftError(f"{words[0]} succeeded, but undrift did not: {error}\n{_STAYS.format(source)}") from None
     hold.end()
     _report(runtime, _resumed(runtime, settle, patience))
     return 0
@@ -94,8 +95,9 @@ def _await_writers(runtime: Runtime, addresses: Collection[str], patience: float
             return
 
 
-def _take_in(intake: Intake, hold: Hold, settle: Callable[[], object]) -> None:
+def _take_in(intake: Intake, hold: Hold, settle: Callable[[], object], patience: float) -> None:
     with output.progress("Reading what changed"):
+        any(intake.all_in_sight() for _ in waiting.polls(connection.clock() + min(patience, _LAG)))
         proposal = intake.proposal()
     findings.show(intake.after.findings, aside=True)
     _show(proposal)
@@ -104,7 +106,7 @@ def _take_in(intake: Intake, hold: Hold, settle: Callable[[], object]) -> None:
         hold.cover([*proposal.difference.added, *proposal.difference.moved, *proposal.difference.changed])
         # The tool has done the removing, and what is removed here is either gone or kept.
         store_proposal(intake.runtime, proposal, list(Confirmation))
-        hold.renew()
+        hold.renew(patience)
         settle()
 
 

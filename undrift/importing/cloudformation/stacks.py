@@ -38,7 +38,8 @@ def _property(field: str) -> str:
     return re.sub("^Db", "DB", field[0].upper() + field[1:])
 
 
-def stack_inventory(clients: Clients, place: Place, names: Sequence[str], *, may_lack: bool = False) -> Inventory:
+def stack_inventory(clients: Clients, place: Place, names: Sequence[str], absent: set[str] | None = None) -> Inventory:
+    """Given `absent`, a stack that does not exist is added to it, and is no error."""
     outputs, declarations = Outputs(clients), list[Declaration]()
     for name in dict.fromkeys(names):
         try:
@@ -46,8 +47,9 @@ def stack_inventory(clients: Clients, place: Place, names: Sequence[str], *, may
         except Failure as failure:  # another account cannot be reached
             raise UndriftError(f"The stack {name} cannot be read: {failure}") from None
         except NoStack:
-            if not may_lack:
+            if absent is None:
                 raise
+            absent.add(name)
     inventory = take_stock(Inventory(TOOL), declarations, types())
     for listed in inventory.resources:
         if listed.kind == "SecurityGroup" and all(one.value == [] for one in listed.statements.get("egress", ())):
@@ -124,7 +126,7 @@ class Stack:
     def _attributes(self, logical: str) -> dict[str, Any]:
         properties, type = self._template.properties(logical), self._resources[logical]["ResourceType"]
         if not isinstance(properties, dict):
-            properties = {name: UNKNOWN for one in types()[type] for at in one.sources for name in at.attributes}
+            properties = {name: UNKNOWN for one in types()[type] for name in one.attributes}
         tags = properties.get("Tags", [])
         if isinstance(tags, list) and all(isinstance(tag, Mapping) for tag in tags):
             tags = {tag.get("Key"): tag.get("Value", "") for tag in tags}

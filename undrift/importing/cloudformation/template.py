@@ -27,7 +27,10 @@ _Loader.add_multi_constructor("!", _short_form)
 
 def parsed(body: Any) -> Mapping[str, Any]:
     """boto3 has already parsed a template that is JSON."""
-    document = yaml.load(body, _Loader) if isinstance(body, str) else json.loads(json.dumps(body))
+    try:
+        document = yaml.load(body, _Loader) if isinstance(body, str) else json.loads(json.dumps(body))
+    except yaml.YAMLError:
+        return {}  # its resources are then taken from AWS, and the import says so
     return document if isinstance(document, Mapping) else {}
 
 

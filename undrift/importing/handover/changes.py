@@ -70,8 +70,11 @@ class Run:
         if field in OWNED.get(listed.kind, ()) and isinstance(live, frozenset | dict):
             return self._members(field, stored, live) if changed or tools is not None else stored
         if account.agrees(field, account.spelled(field, stored)):
-            # AWS may not show the tool's write yet.
-            return tools if changed and declared and tools is not None and not account.agrees(field, tools) else stored
+            if not (changed and declared) or tools is None:
+                return stored
+            if not account.agrees(field, tools):
+                return tools  # AWS may not show the tool's write yet
+            return live if account.spelled(field, stored) != live else stored  # a floor that was raised
         if tools is None:
             accounted = account.values.get(field)
             return (live if accounted is None else accounted) if changed else stored

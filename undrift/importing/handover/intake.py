@@ -17,6 +17,7 @@ from undrift.importing.linking import Linker
 from undrift.kinds.core.values import dump
 from undrift.manifests.model import Manifest
 from undrift.manifests.references import referenced
+from undrift.place import Place
 from undrift.store.history import new_id
 from undrift.store.resources import Item
 from undrift.store.sources import Revision
@@ -42,6 +43,12 @@ class Intake:
     namespace: str | None = None
     control: Mapping[str, str] = field(default_factory=dict)
 
+    def all_in_sight(self) -> bool:
+        """AWS may not yet show what has just been created."""
+        earlier = {listed.identity for listed in self.before.resources}
+        new = [one for one in self.after.resources if one.identity not in earlier and one.kind in self.runtime.kinds]
+        return not missing(self.runtime.clients, new)
+
     def proposal(self) -> Proposal:
         runtime, findings = self.runtime, self.after.findings
         head, stored = current(runtime, self.source)
@@ -49,6 +56,7 @@ class Intake:
         owners = {key: item for item in items.values() if not item.removing and (key := identity_of(item, runtime))}
         own = {key: item for key, item in owners.items() if item.address in resources}
         earlier = {listed.identity: listed for listed in self.before.resources}
+        self._refuse_strangers(own)
         wanted = [one for one in self.after.resources if self._wanted(one, owners, earlier, first=not resources)]
         found = drafts(runtime.clients, runtime.store.sources.settings()[0], replace(self.after, resources=wanted))
         if findings.failed:
@@ -84,6 +92,18 @@ class Intake:
         findings.notes = relabelled(findings.notes, found, assigned)
         return vetted(runtime, head, stored, self._revision(stored, resources))
 
+    def _refuse_strangers(self, own: Mapping[Identity, Item]) -> None:
+        """With the wrong folder, workspace or stack, resuming would revert all that the command did."""
+        known, home = {one.identity for one in (*self.before.resources, *self.after.resources)}, self.runtime.home
+        theirs = {key: item for key, item in own.items() if item.manifest.labels.get(TOOL_LABEL) == self.after.tool}
+        if theirs and known.isdisjoint(theirs):
+            listed = [_listed(key, item, home) for key, item in theirs.items()]
+            if len(missing(self.runtime.clients, listed)) < len(listed):
+                raise UndriftError(
+                    f"What {self.after.tool} manages here has none of the resources of source {self.source}. "
+                    "Check the source, and the folder, workspace or stacks."
+                )
+
     def _wanted(
         self, listed: Listed, owners: Mapping[Identity, Item], earlier: Collection[Identity], *, first: bool
     ) -> bool:
@@ -109,7 +129,7 @@ class Intake:
             if key not in present and not item.manifest.control.targets
             if key in earlier or (self.unfinished and item.manifest.labels.get(TOOL_LABEL) == self.after.tool)
         }
-        listed = [Listed(key.kind, item.status.id or key.id, item.manifest.place(home)) for key, item in absent.items()]
+        listed = [_listed(key, item, home) for key, item in absent.items()]
         gone, leaving = missing(self.runtime.clients, listed), {}
         for key, item in absent.items():
             if key in gone or (key in earlier and not item.manifest.deleted_on_removal):
@@ -163,6 +183,11 @@ class Intake:
             if (standing := {f: one for f, one in fields.items() if resources[address].spec.get(f) == one.value})
         }
         return stored.model_copy(update=new | {"accepted": accepted, "accepts": False, "commit": None})
+
+
+def _listed(key: Identity, item: Item, home: Place) -> Listed:
+    id = item.status.id or ""
+    return Listed(key.kind, id if item.manifest.model.key(id) == key.id else key.id, item.manifest.place(home))
 
 
 def _replaces(draft: Draft, item: Item, earlier: Mapping[Identity, Listed], key: Identity) -> bool:

@@ -51,11 +51,11 @@ class Hold:
             runtime.lanes.hurry([pause.key])
             self._own.append(pause)
 
-    def renew(self) -> None:
+    def renew(self, longer: float = 0) -> None:
         """A failure must not stop the other tool half way, and costs only an early alert."""
         try:
             for pause in self._own:
-                self._change(pause, lambda now, stage: {"until": now + LENGTH, "stage": _renewed(stage)})
+                self._change(pause, lambda now, stage: {"until": now + LENGTH + longer, "stage": _renewed(stage)})
         except (BotoCoreError, ClientError, Busy) as error:
             log.warning("The pause could not be renewed, and still holds: %s", error)
 

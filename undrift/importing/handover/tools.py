@@ -1,7 +1,7 @@
 """The tools that a handover can wrap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from undrift.aws.clients import Clients
@@ -47,10 +47,15 @@ class CloudFormation:
     clients: Clients
     place: Place
     stacks: Sequence[str]
+    absent: set[str] = field(default_factory=set)  # before the run
 
     def inventory(self, *, first: bool = False) -> Inventory:
-        """A run may create a stack, or destroy it."""
-        return stack_inventory(self.clients, self.place, self.stacks, may_lack=True)
+        """A run may create a stack, or destroy it. One that is there neither before nor after is a slip."""
+        absent = self.absent if first else set()
+        inventory = stack_inventory(self.clients, self.place, self.stacks, absent)
+        if not first and (never := absent & self.absent):
+            raise UndriftError(f"There is no stack {min(never)} in {self.place.region}. Check --cloudformation.")
+        return inventory
 
     def touches(self, item: Item) -> bool:
         return True

@@ -87,6 +87,7 @@ class Module:
         self.resources = {one.labels: one for one in self.block.every("resource")}
         self._parent, self._call = parent, call
         self._locals = {name: node for one in self.block.every("locals") for name, node in one.attributes.items()}
+        self._each: dict[int, dict[Any, Any]] = {}
         self._values: dict[tuple[str, str], Any] = {}
 
     def names(self, name: str) -> Any:
@@ -98,7 +99,9 @@ class Module:
 
     def within(self, block: Block, key: Key) -> Names:
         """The names that one instance of a resource or a module call can use."""
-        found = dict(entries(evaluate(block.attributes.get("for_each"), self.names)) or ())
+        if id(block) not in self._each:
+            self._each[id(block)] = dict(entries(evaluate(block.attributes.get("for_each"), self.names)) or ())
+        found = self._each[id(block)]
         return bound(self.names, {"count": {"index": key}, "each": {"key": key, "value": found.get(key, UNKNOWN)}})
 
     def _remembered(self, group: str, name: str) -> Any:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from undrift.errors import UndriftError
-from undrift.importing.conversions import attributes_in
 from undrift.importing.inventory import leaves
 from undrift.importing.terraform import backends
 from undrift.importing.terraform.listing import types
@@ -74,9 +73,7 @@ def _touched(changes: Collection[Mapping[str, Any]]) -> Touched:
             touched.ids |= {(type.kind, model.key(id)) for id in ids}
             # A parent that is not known before the apply is a new one, if the plan makes any.
             later = one["change"].get("after_unknown") or {}
-            unknown = type.split and any(
-                True in leaves(later.get(name)) for name in attributes_in(type.row.get("id", "id"))
-            )
+            unknown = type.split and any(True in leaves(later.get(name)) for name in type.id_attributes)
             if type.kind == "AccountSettings" or (unknown and type.kind not in made):
                 touched.kinds.add(type.kind)
     return touched

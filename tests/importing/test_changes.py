@@ -1,0 +1,50 @@
+"""Which value a handover takes in for one field of a database, given the state before and after, and AWS."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from undrift.importing.accounting import Account
+from undrift.importing.declarations import Declaration, take_stock
+from undrift.importing.drafting import Draft
+from undrift.importing.handover.changes import Run
+from undrift.importing.inventory import PERHAPS, Inventory
+from undrift.importing.terraform.listing import types
+from undrift.kinds import kind
+from undrift.kinds.core import Live
+from undrift.sandbox.loopback import HOME
+
+SMALL, LARGE, HUGE = "db.t4g.small", "db.t4g.large", "db.r7g.16xlarge"
+UNDECLARED = object()
+
+
+@pytest.mark.parametrize(
+    ("field", "attribute", "before", "after", "written", "live", "taken", "why"),
+    [
+        ("deletionProtection", "deletion_protection", True, False, False, False, False, "the tool changed it"),
+        ("deletionProtection", "deletion_protection", True, False, False, True, False, "AWS does not show it yet"),
+        ("deletionProtection", "deletion_protection", True, False, UNDECLARED, False, False, "back to its default"),
+        ("deletionProtection", "deletion_protection", True, True, True, False, None, "someone else changed it"),
+        ("publiclyAccessible", "publicly_accessible", False, False, UNDECLARED, True, None, "someone else did"),
+        ("port", "port", 5432, 6543, UNDECLARED, 6543, None, "a refresh absorbed someone else's change"),
+        ("allocatedStorage", "allocated_storage", 20, 50, 50, 50, 50, "the tool raised a floor"),
+        ("dbInstanceClass", "instance_class", SMALL, SMALL, LARGE, LARGE, LARGE, "it waits for the window"),
+        ("dbInstanceClass", "instance_class", SMALL, SMALL, PERHAPS, LARGE, LARGE, "it may wait for the window"),
+        ("dbInstanceClass", "instance_class", SMALL, SMALL, SMALL, HUGE, None, "someone else's waits for the window"),
+    ],
+)
+def test_only_the_tools_own_change_is_taken_in(field, attribute, before, after, written, live, taken, why):
+    def listed(value):
+        said = {} if written is UNDECLARED else {attribute: written}
+        one = Declaration("aws_db_instance", "main", "main", HOME, {"identifier": "shop", attribute: value}, said)
+        return take_stock(Inventory("terraform"), [one], types()).resources[0]
+
+    def database(value):
+        return kind("DBInstance").model_validate({"name": "shop", field: value})
+
+    seen = Live("shop", database(live))
+    account = Account(listed(after), seen, SimpleNamespace(place=HOME), [HOME.account])
+    account.settle(())
+    run = Run(Draft(account.listed, seen, {}, (), account), listed(before), database(before), unfinished=False)
+
+    assert run.taken() == ({} if taken is None else {field: taken}), why
