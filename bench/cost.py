@@ -22,13 +22,15 @@ PRICES = {
     "DynamoDB write units": 0.625e-6,
     "SQS requests": 0.40e-6,
     "SQS idle polls": 0.40e-6,
-    "S3 requests": 0.40e-6,
     "Log bytes": 0.50 / 2**30,
     "EventBridge events": 1e-6,
     "SNS requests": 0.50e-6,
+    "Reads of buckets": 0.40e-6,
+    "Reads of queues": 0.40e-6,
 }
+READS = ("Reads of buckets", "Reads of queues")  # billed to the accounts that own them, whichever tool makes them
 ALARM, METRIC, DASHBOARD = 0.10, 0.30, 3.00
-CHARGED = {"sqs": "SQS requests", "s3": "S3 requests", "events": "EventBridge events", "sns": "SNS requests"}
+CHARGED = {"sqs": "SQS requests", "s3": "Reads of buckets", "events": "EventBridge events", "sns": "SNS requests"}
 POLLS = 5 * 3  # a minute on each queue: Lambda keeps five pollers, each waiting 20 seconds
 WHOLE_CPU = 1769  # MB of a function's memory that buy one
 PLATFORM_LOG = 400  # bytes that Lambda itself writes about an invocation
@@ -39,8 +41,8 @@ def usage(stage, run, times=1):
     first = len(stage.invocations)
     counts = stage.measure(lambda: [run() for _ in range(times)]).counts
     used = Counter({"DynamoDB read units": counts["units", "read"], "DynamoDB write units": counts["units", "write"]})
-    for (service, _), count in counts.items():
-        used[CHARGED.get(service)] += count
+    for (service, operation), count in counts.items():
+        used["Reads of queues" if operation == "GetQueueAttributes" else CHARGED.get(service)] += count
     for invocation in stage.invocations[first:]:
         spec = FUNCTIONS[invocation.function]
         # With a part of a CPU, the time spent computing stretches.
@@ -113,12 +115,16 @@ def main() -> None:
     totals = {name: sum(used[name] for used in month.values()) for name in PRICES}
     rows = [(name, f"{amount:,.0f}", f"{amount * PRICES[name]:.2f}") for name, amount in totals.items()]
     print(table(["Charge", "A month", "Dollars"], rows), end="\n\n")
-    dollars = {what: sum(used[name] * PRICES[name] for name in PRICES) for what, used in month.items()}
+    dollars = {
+        what: sum(used[name] * PRICES[name] for name in PRICES if name not in READS) for what, used in month.items()
+    }
+    own, reads = sum(dollars.values()), sum(totals[name] * PRICES[name] for name in READS)
     watched = len(alarms(Deployment(HOME)))
     report(
         [
             *(Figure(what, amount, "dollars") for what, amount in dollars.items()),
-            Figure("All of these", sum(dollars.values()), "dollars", at_most=5),
+            Figure("The deployment: all of these", own, "dollars", at_most=5),
+            Figure("With what S3 and SQS charge for being read", own + reads, "dollars"),
             Figure(f"Besides: {watched} alarms", watched * ALARM, "dollars"),
             Figure(f"Besides: {len(metrics)} metrics", len(metrics) * METRIC, "dollars"),
             Figure("Besides: the dashboard", DASHBOARD, "dollars"),

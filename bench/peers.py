@@ -30,7 +30,8 @@ def measure(stage):
         emulator.delay(0)
 
     ids = emulator.build(things)
-    emulator.build([replace(one, place=Place(one.place.account, CHINA)) for one in things if one.kind == "Queue"])
+    queues = [one for one in things if one.kind == "Queue"]
+    emulator.build_unmanaged([replace(one, place=Place(one.place.account, CHINA)) for one in queues])
     tofu = OpenTofu(things, ids, stage.folder / "tofu", stage.url)
     custodian = Custodian(stage.folder / "custodian", stage.url)
     folder = estate.write(things, stage.folder / "desired")
@@ -39,7 +40,7 @@ def measure(stage):
     run("custodian run", lambda: stage.measure(custodian.check))
     run("undrift check", lambda: stage.undrift("check", folder))
     stage.manage(things)
-    run("undrift's sweep", lambda: stage.sweep(lambda: stage.sweepers(len(estate.KINDS))))  # each starts cold
+    run("undrift's sweep", lambda: stage.sweep(lambda: stage.sweepers(2)))  # one for each shard, started cold
     return results
 
 

@@ -73,8 +73,7 @@ def settle(store, outputs):
         binding = model.status.binding.model_copy(update=bound)
         row = (item or model).row
         desired = row["desired"] if item else _moved(model.manifest, thing)
-        settled = model.status.settled | {"name": thing.name}
-        status = model.status.model_copy(update={"binding": binding, "revision": row["revision"], "settled": settled})
+        status = model.status.model_copy(update={"binding": binding, "revision": row["revision"]})
         kept = {name: row[name] for name in ("source", "revision", "wake")}
         writes.append(put(resource_key(thing.address), kept | {"desired": desired, "status": status.stored()}))
         claim = store.owners.claiming(thing.kind, binding, thing.address)

@@ -39,6 +39,11 @@ class Emulator:
             self._outputs |= {thing: building.create(thing) for thing in things if thing not in self._outputs}
         return [self._outputs[thing]["id"] for thing in things]
 
+    def build_unmanaged(self, things):
+        with self._cloud.inside():
+            for thing in things:
+                building.create(thing)
+
     def settle(self):
         building.settle(self._sandbox.runtime.store, self._outputs)
         with self._cloud.inside():

@@ -113,6 +113,17 @@ def test_a_sweep_that_finds_nothing_writes_once_a_shard_and_its_shards_share_the
     assert sorted(slept) == [1, 2, 3, 4, 5]  # each of two shards has half the rate, and half the burst
 
 
+def test_an_accounts_small_groups_share_a_shard_and_its_roles_one_budget(world, monkeypatch):
+    monkeypatch.setattr(sweep, "SHARD", 4)
+    far, other = {"region": "eu-west-1"}, {"account": "200000000001"}
+    roles = [manifest("Role", "a"), manifest("Role", "b", far)]
+    world.apply("".join([*queues(5), *roles, queue("other", other)]))
+    sweep.start_sweep(world.runtime)
+    shards = [json.loads(body)["shard"] for body in world.sandbox.lanes.bodies(Lane.SHARDS)]
+    shares = sorted((len(one["addresses"]), one["sharers"]["sqs"], one["sharers"].get("iam")) for one in shards)
+    assert shares == [(1, 1, None), (3, 2, None), (4, 2, 1)]
+
+
 def test_a_shard_that_runs_out_of_time_is_continued_and_the_sweep_waits_for_it(scene, monkeypatch):
     scene.declare(*queues(5))
     world, pulse = scene.world, scene.world.runtime.store.pulse
@@ -142,7 +153,8 @@ def test_a_shard_that_gets_nowhere_leaves_its_resources_to_the_worker(scene, mon
     assert scene.world.runtime.store.pulse.sweep().complete
 
 
-def test_no_repeat_or_earlier_shard_stands_in_for_a_missing_one(scene):
+def test_no_repeat_or_earlier_shard_stands_in_for_a_missing_one(scene, monkeypatch):
+    monkeypatch.setattr(sweep, "SHARD", 1)
     scene.declare(group(), queue())
     runtime = scene.world.runtime
     for id in ("earlier", "later"):

@@ -12,7 +12,7 @@ from undrift.engine.desired import Desired
 from undrift.engine.overview import Standing
 from undrift.engine.planning import plan_repair
 from undrift.engine.reconcile.creation import MISSING
-from undrift.engine.survey import Remembering, each, observe_all
+from undrift.engine.survey import GROUPS, Remembering, each, observe_all, read_from
 from undrift.kinds.core import Birth, Call, Live, Read, Refusal, Resource, Taggable
 from undrift.kinds.core.tags import ADDRESS_TAG
 from undrift.manifests.model import Manifest
@@ -21,7 +21,6 @@ from undrift.place import Place
 from undrift.store.status import Binding, State
 
 Seen = Live[Any] | Failure | None
-_GROUPS = 4  # read at once, each of one kind in one place
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,8 @@ class Preview:
         while ready := [desired for a in manifests if a not in self._seen and (desired := self._locatable(a))]:
             groups: dict[tuple[Place, type[Resource]], list[Desired]] = defaultdict(list)
             for desired in ready:
-                groups[desired.place, desired.model].append(desired)
-            pool = ThreadPoolExecutor(_GROUPS)
+                groups[read_from(desired.model, desired.place, self.home), desired.model].append(desired)
+            pool = ThreadPoolExecutor(GROUPS)
             try:
                 jobs = [pool.submit(self._observe, model, self._read(at), of) for (at, model), of in groups.items()]
                 for job in jobs:

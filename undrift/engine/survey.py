@@ -12,6 +12,7 @@ from undrift.place import Place
 T = TypeVar("T")
 U = TypeVar("U")
 _THREADS = 8
+GROUPS = 4  # read at once, each of one kind in one place
 
 
 class Remembering:
@@ -36,7 +37,12 @@ class Remembering:
             return self._replies[key]
 
 
-def each(function: Callable[[T], U], members: Iterable[T]) -> list[U | Failure]:
+def read_from(model: type[Resource], place: Place, home: Place) -> Place:
+    """Resources of a global kind are read together, whichever regions their manifests name."""
+    return Place(place.account, home.region) if all(api.is_global for api in model.apis) else place
+
+
+def each(function: Callable[[T], U], members: Iterable[T], threads: int = 0) -> list[U | Failure]:
     """In parallel and in order. One that cannot be read gives its failure, and does not stop the others."""
 
     def attempt(member: T) -> U | Failure:
@@ -48,7 +54,7 @@ def each(function: Callable[[T], U], members: Iterable[T]) -> list[U | Failure]:
     listed = list(members)
     if len(listed) <= 1:
         return list(map(attempt, listed))
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(threads or _THREADS) as pool:
         return list(pool.map(attempt, listed))
 
 

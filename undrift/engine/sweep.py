@@ -1,19 +1,19 @@
-"""The sweep: cut into shards by account, region and kind, each of which reads in bulk and only nominates."""
+"""The sweep: cut into shards of one account each, which read in bulk and only nominate."""
 
 import logging
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from undrift.aws.budget import Meter, meter
+from undrift.aws.budget import meter
 from undrift.aws.errors import Failure
 from undrift.aws.executor import OutOfTime, Pace
 from undrift.deployment import COPIES, Lane
 from undrift.engine.desired import Desired, StoredLookup
 from undrift.engine.runtime import Runtime
-from undrift.engine.survey import Remembering, observe_all
+from undrift.engine.survey import GROUPS, Remembering, each, observe_all, read_from
 from undrift.kinds import kind
 from undrift.kinds.core import Live, Read
 from undrift.kinds.core.compare import compare
@@ -26,6 +26,7 @@ from undrift.store.status import State, fitted
 from undrift.store.table import batches
 
 SHARD = 200  # resources
+Group = tuple[Place, str]  # the resources of one kind that can be read together
 
 log = logging.getLogger("undrift")
 
@@ -50,19 +51,38 @@ def start_sweep(runtime: Runtime, id: str = "") -> str | None:
 
 
 def _shards(runtime: Runtime, sweep: str) -> Iterator[Shard]:
-    groups: dict[tuple[Place, str], list[str]] = defaultdict(list)
-    for item in runtime.store.resources.each():
-        binding = item.status.binding
-        groups[binding.place if binding else item.manifest.place(runtime.home), item.manifest.kind].append(item.address)
-    cut: list[tuple[list[str], set[Meter]]] = []
-    for (place, name), addresses in groups.items():
-        meters = {meter(api, place) for api in kind(name).apis} if name in runtime.kinds else set()
-        # Of equal size, because shards that share a budget get equal parts of it.
-        size = math.ceil(len(addresses) / math.ceil(len(addresses) / SHARD))
-        cut += [(batch, meters) for batch in batches(sorted(addresses), size)]
-    users = Counter(one for _, meters in cut for one in meters)
-    for number, (addresses, meters) in enumerate(cut):
-        yield Shard(sweep, number, addresses, {one[0]: min(users[one], COPIES[Lane.SHARDS]) for one in meters})
+    groups: dict[Group, list[str]] = defaultdict(list)
+    for item in runtime.store.resources.each(fresh=False):
+        groups[_group(runtime, item)].append(item.address)
+    packed = _packed(groups)
+    meters = [
+        {meter(api, place) for place, name in parts if name in runtime.kinds for api in kind(name).apis}
+        for parts in packed
+    ]
+    users = Counter(one for used in meters for one in used)
+    for number, (parts, used) in enumerate(zip(packed, meters, strict=True)):
+        # A service that is called in two regions gets the smaller share in both.
+        sharers = {one[0]: min(users[one], COPIES[Lane.SHARDS]) for one in sorted(used, key=users.__getitem__)}
+        yield Shard(sweep, number, [address for part in parts.values() for address in part], sharers)
+
+
+def _packed(groups: Mapping[Group, list[str]]) -> list[dict[Group, list[str]]]:
+    """Each shard costs an invocation and a write, so an account's small groups share one. Accounts never do."""
+    accounts: dict[str, list[dict[Group, list[str]]]] = defaultdict(list)
+    for group in sorted(groups, key=lambda group: (group[1], group[0].region)):
+        addresses, shards = sorted(groups[group]), accounts[group[0].account]
+        # In equal parts, because shards that share a budget get equal parts of it.
+        for part in batches(addresses, math.ceil(len(addresses) / math.ceil(len(addresses) / SHARD))):
+            if not shards or sum(map(len, shards[-1].values())) + len(part) > SHARD:
+                shards.append({})
+            shards[-1].setdefault(group, []).extend(part)
+    return [shard for shards in accounts.values() for shard in shards]
+
+
+def _group(runtime: Runtime, item: Item) -> Group:
+    binding, name = item.status.binding, item.manifest.kind
+    place = binding.place if binding else item.manifest.place(runtime.home)
+    return read_from(kind(name), place, runtime.home) if name in runtime.kinds else place, name
 
 
 def sweep_shard(runtime: Runtime, shard: Shard, has_time: Callable[[], bool] = lambda: True) -> list[str]:
@@ -73,7 +93,7 @@ def sweep_shard(runtime: Runtime, shard: Shard, has_time: Callable[[], bool] = l
         return []
     addresses = [] if shard.number in current.finished else shard.addresses  # SQS may deliver a message twice
     # One that is already in the queue would only go in twice.
-    items = [item for item in store.resources.get_many(addresses).values() if not item.woken_by]
+    items = [item for item in store.resources.get_many(addresses, fresh=False).values() if not item.woken_by]
     found = _survey(runtime, items, Pace(shard.sharers, has_time))
     if len(found.unread) == len(shard.addresses):
         found = _Findings(found.unread)  # another go would get no further, so the worker takes them one by one
@@ -90,36 +110,40 @@ def _survey(runtime: Runtime, items: Sequence[Item], pace: Pace) -> _Findings:
     lookup = StoredLookup(runtime.store, {item.address: item for item in items})
     lookup({address for item in items for address in referenced(item.manifest)})
     found = _Findings()
-    places: dict[Place, dict[str, tuple[Item, Desired]]] = defaultdict(dict)
+    groups: dict[Group, dict[str, tuple[Item, Desired]]] = defaultdict(dict)
     for item in items:
         binding = item.status.binding
         # Blocked is tried again, in case a person has mended the cause.
         quiet = item.status.state not in (State.BLOCKED, State.PENDING)
         try:
             if binding and quiet and not item.removing and item.manifest.kind in runtime.kinds:
-                places[binding.place][binding.id] = item, Desired.of(item.manifest, runtime.home, lookup)
+                groups[_group(runtime, item)][binding.id] = item, Desired.of(item.manifest, runtime.home, lookup)
                 continue
         except Unresolvable:
             pass
         found.suspects.append(item.address)
-    for place, bound in places.items():
-        read = Remembering(runtime.at(place).paced(pace))
-        wanted = {id: desired.fields(item.status.setup) for id, (item, desired) in bound.items()}
-        try:
-            seen = observe_all(next(iter(bound.values()))[1].model, read, wanted)
-        except Exception:
-            # One odd resource must not hide the others: the worker takes them one by one.
-            log.exception("A shard could not be read in bulk")
-            found.suspects += [item.address for item, _ in bound.values()]
-            continue
-        for id, (item, desired) in bound.items():
-            try:
-                found.suspects += [item.address] if _is_news(runtime, read, item, desired, seen[id]) else []
-            except OutOfTime:
-                found.unread.append(item.address)
-            except Exception:
-                found.suspects.append(item.address)  # the worker meets the same failure, and records it
+    reads = {place: Remembering(runtime.at(place).paced(pace)) for place, _ in groups}
+    each(lambda group: _compare(runtime, reads[group[0]], groups[group], found), groups, GROUPS)
     return found
+
+
+def _compare(runtime: Runtime, read: Read, bound: Mapping[str, tuple[Item, Desired]], found: _Findings) -> None:
+    wanted = {id: desired.fields(item.status.setup) for id, (item, desired) in bound.items()}
+    try:
+        seen = observe_all(next(iter(bound.values()))[1].model, read, wanted)
+    except Exception:
+        # One odd resource must not hide the others: the worker takes them one by one.
+        log.exception("A shard could not be read in bulk")
+        found.suspects.extend([item.address for item, _ in bound.values()])
+        return
+    for id, (item, desired) in bound.items():
+        try:
+            if _is_news(runtime, read, item, desired, seen[id]):
+                found.suspects.append(item.address)
+        except OutOfTime:
+            found.unread.append(item.address)
+        except Exception:
+            found.suspects.append(item.address)  # the worker meets the same failure, and records it
 
 
 def _is_news(runtime: Runtime, read: Read, item: Item, desired: Desired, live: Live[Any] | Failure | None) -> bool:

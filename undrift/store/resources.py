@@ -86,8 +86,8 @@ class Resources:
     def get(self, address: str) -> Item | None:
         return self.get_many([address]).get(address)
 
-    def get_many(self, addresses: Iterable[str]) -> dict[str, Item]:
-        return declared(self.table.get_many(map(resource_key, addresses)).values())
+    def get_many(self, addresses: Iterable[str], *, fresh: bool = True) -> dict[str, Item]:
+        return declared(self.table.get_many(map(resource_key, addresses), fresh=fresh).values())
 
     def named(self, patterns: Collection[str]) -> dict[str, Item] | None:
         """None unless each pattern is the address of a resource, which spares reading them all."""
@@ -99,18 +99,18 @@ class Resources:
     def all(self) -> dict[str, Item]:
         return declared(self._rows())
 
-    def each(self) -> Iterator[Item]:
+    def each(self, *, fresh: bool = True) -> Iterator[Item]:
         """In no order, and with only one page in memory."""
-        return (Item(row) for row in self._rows() if "desired" in row)
+        return (Item(row) for row in self._rows(fresh=fresh) if "desired" in row)
 
     def restless(self) -> dict[str, Item]:
         """All but those that are in sync and owed nothing, which are nearly all."""
         calm = Status(state=State.IN_SYNC).stored().removesuffix("}")  # the state is stored first
         return declared(self._rows("attribute_exists(#due) OR NOT begins_with(#status, :calm)", calm=calm))
 
-    def _rows(self, only: str = "", **values: str) -> Iterator[Row]:
+    def _rows(self, only: str = "", *, fresh: bool = True, **values: str) -> Iterator[Row]:
         for part in range(SPREAD):
-            yield from self.table.partition(f"{Family.RESOURCE}{part}", only, **values)
+            yield from self.table.partition(f"{Family.RESOURCE}{part}", only, fresh=fresh, **values)
 
     # --- Workers
 

@@ -87,7 +87,7 @@ def batches(members: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 class Table:
-    """Every read is strongly consistent, except those of an index."""
+    """Every read is strongly consistent, except those of an index and those that need not be `fresh`, at half price."""
 
     def __init__(self, client: Client, name: str) -> None:
         self.client, self.name = client, name
@@ -96,10 +96,10 @@ class Table:
         item = self.client.get_item(TableName=self.name, Key=_key(key), ConsistentRead=True).get("Item")
         return _row(item) if item else None
 
-    def get_many(self, keys: Iterable[Key]) -> dict[Key, Row]:
+    def get_many(self, keys: Iterable[Key], *, fresh: bool = True) -> dict[Key, Row]:
         rows: list[Row] = []
         for batch in batches(dict.fromkeys(keys), 100):
-            request = {self.name: {"Keys": [_key(key) for key in batch], "ConsistentRead": True}}
+            request = {self.name: {"Keys": [_key(key) for key in batch], "ConsistentRead": fresh}}
             for _ in _attempts():
                 reply = self.client.batch_get_item(RequestItems=request)
                 rows += map(_row, reply["Responses"].get(self.name, []))
@@ -107,15 +107,22 @@ class Table:
                     break
         return {(row[PARTITION_KEY], row[SORT_KEY]): row for row in rows}
 
-    def partition(self, name: str, only: str = "", **values: Any) -> Iterator[Row]:
-        return self.query(f"#{PARTITION_KEY} = :name", only=only, name=name, **values)
+    def partition(self, name: str, only: str = "", *, fresh: bool = True, **values: Any) -> Iterator[Row]:
+        return self.query(f"#{PARTITION_KEY} = :name", only=only, fresh=fresh, name=name, **values)
 
     def query(
-        self, where: str, *, only: str = "", index: str = "", newest_first: bool = False, **values: Any
+        self,
+        where: str,
+        *,
+        only: str = "",
+        index: str = "",
+        newest_first: bool = False,
+        fresh: bool = True,
+        **values: Any,
     ) -> Iterator[Row]:
         """What `only` leaves out is paid for, but neither sent nor parsed."""
         params = _expressions(values, KeyConditionExpression=where, FilterExpression=only)
-        params |= {"IndexName": index} if index else {"ConsistentRead": True}
+        params |= {"IndexName": index} if index else {"ConsistentRead": fresh}
         while True:
             reply = self.client.query(TableName=self.name, ScanIndexForward=not newest_first, **params)
             yield from map(_row, reply["Items"])
