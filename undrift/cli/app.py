@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
@@ -65,8 +64,6 @@ def _program(first: list[str]) -> Any:
     app.callback()(_root)
     for name in first if first and first[0] in panels else panels:
         module = f"undrift.cli.commands.{'import_' if name == 'import' else name}"
-        if not find_spec(module):
-            continue
         command = import_module(module).command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panels[name])

@@ -2,7 +2,6 @@
 
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
 from undrift.kinds.core import Resource
 
@@ -38,7 +37,7 @@ _KINDS = {
     "EksCluster": ("eks_cluster", "eks"),
     "AccountSettings": ("account_settings", "s3", "ec2", "iam"),
 }
-NAMES = tuple(name for name, (module, *_) in _KINDS.items() if find_spec(f"{__name__}.{module}"))
+NAMES = tuple(_KINDS)
 
 
 @cache
