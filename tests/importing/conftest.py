@@ -6,6 +6,7 @@ import pytest
 
 from tests.cli.conftest import cli, offline  # noqa: F401
 from tests.importing.account import Account
+from tests.world import World
 from undrift.cli import connection
 
 
@@ -26,3 +27,9 @@ def aws(cloud):
 def undrift(offline, cloud):  # noqa: F811
     """The command line where there is no deployment, as an import needs none."""
     return offline
+
+
+@pytest.fixture
+def world(cloud):
+    """With few kinds, which makes it quick to set up."""
+    return World(cloud, kinds=("SecurityGroup", "Bucket", "Role", "Queue"))

@@ -8,8 +8,11 @@ import pytest
 
 from tests.importing.account import ADMINISTRATOR, READ_ONLY, TRUST, ports
 from tests.importing.states import group, project, queue, resource, rule
+from undrift.engine.apply import apply
 from undrift.importing.handover import process
 from undrift.importing.handover.pausing import LENGTH
+from undrift.manifests.loading import load
+from undrift.sandbox.loopback import HOME
 
 APP, ORDERS = "default/SecurityGroup/app", "default/Queue/orders"
 
@@ -31,7 +34,11 @@ class Shop:
     def enforce(self, **more):
         self.save(**more)
         self.cli("import", "terraform", "infra", "--out", "out", "--mode", "enforce", "--on-missing", "recreate")
-        assert self.cli("apply", "out", "--source", "shop", "--yes", "--wait").code == 0
+        self.apply()
+
+    def apply(self):
+        apply(self.world.runtime, load([Path("out")], home=HOME).bundle, "shop")
+        self.world.settle()
 
     def handover(self, work, *more, code=0):
         def run(command, beat, every):
@@ -106,7 +113,7 @@ def test_a_run_that_changes_nothing_stores_nothing_and_keeps_what_people_chose(s
     aws.queue("unwanted")
     shop.save(unwanted=queue("unwanted"))
     shop.cli("import", "live", "--id", shop.app, "--kind", "SecurityGroup", "--out", "out", "--mode", "enforce")
-    shop.cli("apply", "out", "--source", "shop", "--yes", "--wait")
+    shop.apply()
     shop.cli("pause", APP, "--for", "2h", "--reason", "An incident")
     shop.handover(lambda: None)
     head = world.runtime.store.sources.head("shop")
@@ -218,7 +225,7 @@ def test_a_resource_that_only_left_the_state_is_never_deleted(shop, aws):
     shop.enforce()
     path = Path("out/default/queue.yaml")
     path.write_text(path.read_text().replace("adopt: orders", "adopt: orders\n  onRemove: delete"))
-    shop.cli("apply", "out", "--source", "shop", "--yes", "--wait")
+    shop.apply()
 
     shop.handover(lambda: shop.save(orders=None, app=None, https=None))
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import subprocess
 import time
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
@@ -10,8 +12,10 @@ from unittest.mock import patch
 import pytest
 
 from bench import changes
+from tests.importing.pages import commands
+from tests.infra.tools import tool
 from tests.tofu.estate import ADMINISTRATOR, ASSETS, Estate, answer, command, eventually, policy
-from tests.tofu.tofu import APPLY, Tofu, settings
+from tests.tofu.tofu import APPLY, PROGRAM, Tofu, settings
 from undrift.importing.terraform.listing import types
 from undrift.sandbox.loopback import confined
 from undrift.sandbox.sandbox import Sandbox
@@ -27,13 +31,15 @@ class Shop:
     estate: Estate
     out: Path
 
-    def enforce(self):
-        imported = answer("import", "terraform", self.tofu.folder, "--out", self.out, "--mode", "enforce")
-        command("apply", self.out, "--source", "shop", "--yes", "--wait")
-        return imported
+    def follow(self, heading, expect=(0,)):
+        for program, *arguments in commands("terraform.md", heading):
+            if program == "undrift":
+                command(*arguments, expect=expect)
+            else:
+                subprocess.run([program, *arguments], check=True)
 
     def planned(self):
-        self.tofu("plan", "-out=saved", "-parallelism=100")
+        self.tofu("plan", "-out=saved")
         plan = json.loads(self.tofu("show", "-json", "saved"))
         return [one["address"] for one in plan["resource_changes"] if one["change"]["actions"] != ["no-op"]]
 
@@ -48,10 +54,11 @@ def shop(_running_cloud, shared, tmp_path_factory):
     cloud.reset()
     sandbox, faults = Sandbox(cloud), []
     sandbox.on_fault.append(faults.append)
-    with confined(cloud.url), patch.dict(os.environ, settings(cloud.url)), sandbox.running():
-        tofu = Tofu(shared / "terraform", folder / "estate", cloud.url)
+    path = {"PATH": os.pathsep.join([str(PROGRAM.parent), os.environ["PATH"]])}
+    with confined(cloud.url), patch.dict(os.environ, settings(cloud.url) | path), chdir(folder), sandbox.running():
+        tofu = Tofu(shared / "terraform", folder / "infra", cloud.url)
         tofu(*APPLY)
-        yield Shop(sandbox, tofu, Estate(cloud.session()), folder / "desired")
+        yield Shop(sandbox, tofu, Estate(cloud.session()), folder / "guarded")
     assert not faults
 
 
@@ -63,7 +70,10 @@ def test_drift_that_opentofu_absorbed_into_its_state_is_flagged_and_not_blessed(
     shop.tofu(*APPLY)
     assert ADMINISTRATOR in (shop.tofu.folder / "terraform.tfstate").read_text()
 
-    imported = shop.enforce()
+    shop.follow("Observe", expect=(0, 2))
+    imported = answer("import", "terraform", "infra", "--out", "guarded")
+    assert estate.ports("shop-app") == [22, 8080, 9100]
+    shop.follow("Enforce")
 
     assert len(imported["resources"]) == 26
     assert {(one["subject"], one["field"]) for one in imported["flagged"]} == {
@@ -108,7 +118,7 @@ def test_a_handover_takes_in_a_change_an_addition_and_a_removal_but_not_a_port_o
             estate.open_port("shop-app", 22)
 
     cloud.before.append(open_a_port_before_the_refresh)
-    command("handover", "--source", "shop", "--terraform", tofu.folder, "--", *tofu.command(*APPLY))
+    shop.follow("Hand over")
     cloud.before.remove(open_a_port_before_the_refresh)
 
     states = {one["address"]: one["state"] for one in answer("status")["resources"]}
@@ -125,9 +135,8 @@ def test_a_saved_plan_pauses_only_what_it_touches(shop):
     tofu.edit("network.tf", 'monitoring = "10.98.0.0/24"', 'monitoring = "10.96.0.0/24"')
     tofu.edit("data.tf", "retention_in_days = 90", "retention_in_days = 30")
     tofu.edit("data.tf", 'resource "aws_ssm_parameter" "banner"', f'{REPOSITORY}resource "aws_ssm_parameter" "banner"')
-    tofu("plan", "-out=saved", "-parallelism=100")
 
-    command("handover", "--source", "shop", "--terraform", tofu.folder, "--", *tofu.command("apply", "saved"))
+    shop.follow("With a saved plan")
 
     entries = store.history.newest(start, time.time() + 60)
     paused = {entry.address for entry in entries if entry.action == "paused"} - {"default/Repository/api"}
@@ -138,7 +147,7 @@ def test_a_saved_plan_pauses_only_what_it_touches(shop):
 
 
 def test_all_21_changes_are_repaired_after_import_live(shop, tmp_path):
-    command("delete", "--source", "shop", "--yes", "--wait")
+    command("delete", "--source", "infra", "--yes", "--wait")
 
     clean, outcomes = changes.measure(shop.sandbox, tmp_path)
 
@@ -147,6 +156,33 @@ def test_all_21_changes_are_repaired_after_import_live(shop, tmp_path):
     assert len(outcomes) == 21
     assert sum(change.opentofu for change, _ in outcomes) == 13
     assert sum(change.custodian for change, _ in outcomes) == 15
+
+
+def test_a_handover_around_cdk_deploy_takes_in_the_stacks_changes(shop):
+    def synthesize(**queues):
+        stack = {"type": "aws:cloudformation:stack", "properties": {"templateFile": "template.json"}}
+        stack["environment"] = "aws://123456789012/us-east-1"
+        resources = {
+            n: {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": n, **more}} for n, more in queues.items()
+        }
+        Path("assembly").mkdir(exist_ok=True)
+        Path("assembly/manifest.json").write_text(json.dumps({"version": "36.0.0", "artifacts": {"Shop": stack}}))
+        Path("assembly/template.json").write_text(json.dumps({"Resources": resources}))
+        return Path("assembly/template.json").read_text()
+
+    Path("cdk.json").write_text(json.dumps({"app": "assembly", "notices": False}))
+    Path("node_modules").symlink_to(tool("node_modules"))  # where npx finds the CDK
+    shop.estate.call("cloudformation", "create_stack", StackName="Shop", TemplateBody=synthesize(kept={}, old={}))
+    synthesize(kept={"VisibilityTimeout": 90}, new={})
+    start = time.time()
+
+    with patch.dict(os.environ, npm_config_offline="true", npm_config_update_notifier="false"):
+        shop.follow("CloudFormation and the CDK")
+
+    items = [item for item in shop.sandbox.runtime.store.resources.all().values() if item.source == "stacks"]
+    stored = {item.status.id: (item.status.state, item.manifest.spec["visibilityTimeout"]) for item in items}
+    assert stored == {"kept": ("InSync", 90), "new": ("InSync", 30)}
+    assert shop.writes_since(start) == []
 
 
 def test_the_table_of_types_agrees_with_the_providers_schema(shop):

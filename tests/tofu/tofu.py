@@ -9,7 +9,7 @@ from undrift.sandbox.loopback import environment
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools" / "tofu"
 PROGRAM = TOOLS / "bin" / "tofu"
-APPLY = ("apply", "-auto-approve", "-parallelism=100")
+APPLY = ("apply", "-auto-approve")
 # AWS_ENDPOINT_URL is not enough: the provider calls S3 Control at <account>.<host>, which only a proxy can catch.
 _LOOPBACK = """
 provider "aws" {{
@@ -26,7 +26,8 @@ provider "aws" {{
 def settings(url):
     """The environment of every run."""
     quiet = {"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_INPUT": "0", "TF_CLI_ARGS": "-no-color"}
-    return environment(url) | quiet | {"TF_CLI_CONFIG_FILE": os.devnull}
+    wide = {f"TF_CLI_ARGS_{verb}": "-parallelism=100" for verb in ("plan", "apply")}
+    return environment(url) | quiet | wide | {"TF_CLI_CONFIG_FILE": os.devnull}
 
 
 class Tofu:
@@ -45,12 +46,11 @@ class Tofu:
         self("init", f"-plugin-dir={TOOLS / 'mirror'}")
 
     def __call__(self, *arguments):
-        done = subprocess.run(self.command(*arguments), env=self._environment, capture_output=True, text=True)
+        done = subprocess.run(
+            [PROGRAM, f"-chdir={self.folder}", *arguments], env=self._environment, capture_output=True, text=True
+        )
         assert done.returncode == 0, f"tofu {' '.join(arguments)}:\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
         return done.stdout
-
-    def command(self, *arguments):
-        return [str(PROGRAM), f"-chdir={self.folder}", *arguments]
 
     def edit(self, name, old, new):
         path = self.folder / name

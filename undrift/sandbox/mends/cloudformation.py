@@ -6,7 +6,7 @@ from moto.cloudformation import parsing
 from moto.ec2.models.security_groups import SecurityGroup, SecurityGroupIngress
 from moto.iam.models import Role, iam_backends
 
-from undrift.sandbox.mends import Call, Refusal, before, load, patch
+from undrift.sandbox.mends import Call, Refusal, Reply, before, load, patch
 from undrift.sandbox.mends.iam import _load
 
 # Without a physical id, moto leaves a resource out of the stack's list.
@@ -46,9 +46,12 @@ def outbound_rules(original: Any, name: str, resource: Any, *rest: Any, **named:
     return group
 
 
-@before("cloudformation", "DescribeChangeSet")
-def by_its_own_code(call: Call) -> None:
-    """The CDK deletes its last change set, and then waits for this code."""
+@before("cloudformation", "DeleteChangeSet", "DescribeChangeSet")
+def when_there_is_none(call: Call) -> Reply | None:
+    """The CDK deletes its last change set, whether or not there is one, and then waits for this code."""
     name, known = call.params["ChangeSetName"], call.backend().change_sets
-    if name not in known and all(one.change_set_name != name for one in known.values()):
-        raise Refusal("ChangeSetNotFound", f"ChangeSet [{name}] does not exist", 404)
+    if name in known or any(one.change_set_name == name for one in known.values()):
+        return None
+    if call.operation == "DeleteChangeSet":
+        return {}
+    raise Refusal("ChangeSetNotFound", f"ChangeSet [{name}] does not exist", 404)
