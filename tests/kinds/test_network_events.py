@@ -1,6 +1,5 @@
 """Events of EC2, IAM and Route 53 that the contract does not send, in the shapes that CloudTrail gives them."""
 
-
 import pytest
 
 from tests.engine.test_routing import record
