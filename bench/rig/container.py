@@ -27,11 +27,11 @@ class Invocation:
 
 
 class Container:
-    def __init__(self, function, url):
+    def __init__(self, function, url, key):
         deployment = Deployment(loopback.HOME)
         self._function, self._spec, self._name = function, FUNCTIONS[function], deployment.function(function)
         os.environ |= loopback.environment(url) | environment(deployment, kinds=NAMES, read_only=False)
-        os.environ["AWS_LAMBDA_FUNCTION_NAME"] = self._name
+        os.environ |= {"AWS_LAMBDA_FUNCTION_NAME": self._name, "AWS_ACCESS_KEY_ID": key}
         sys.stdout = self._log = io.StringIO()
         self._handler = import_module(self._spec.handler.rpartition(".")[0]).handler
 

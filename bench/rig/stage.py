@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from bench.rig import estate
 from bench.rig.processes import Used, remote, timed
@@ -16,6 +17,7 @@ from undrift.blueprint.functions import FUNCTIONS
 from undrift.deployment import COPIES, Function, Lane
 from undrift.sandbox.loopback import environment
 
+_BYTECODE = Path(__file__).resolve().parents[2] / ".tools" / "bytecode"
 NETWORK = 0.03  # seconds added to every call, in the variant that has a network
 
 
@@ -47,7 +49,8 @@ class Stage:
         return self.measure(lambda: timed(command, os.environ | environment(self.url), expect))
 
     def container(self, function):
-        return self._exits.enter_context(remote("bench.rig.container:Container", function, self.url))
+        key = self.emulator.key(function)
+        return self._exits.enter_context(remote("bench.rig.container:Container", function, self.url, key))
 
     def invoke(self, container, event):
         self.invocations.append(invocation := container.invoke(event))
@@ -103,7 +106,9 @@ class Stage:
 
 @contextmanager
 def staged():
-    with ExitStack() as exits:
+    # An installed package has bytecode, whatever this shell says about writing it.
+    cached = {"PYTHONPYCACHEPREFIX": str(_BYTECODE), "PYTHONDONTWRITEBYTECODE": ""}
+    with patch.dict(os.environ, cached), ExitStack() as exits:
         yield Stage(exits)
 
 

@@ -20,9 +20,9 @@ USUAL = Rate(5, 25)
 RATES = {
     "ec2": Rate(7, 35),
     "iam": Rate(7, 35),  # unpublished, as are those of S3's and SQS's settings
-    "s3": Rate(100, 200),
-    "sqs": Rate(100, 200),
-    "kms": Rate(100, 200),
+    "s3": Rate(100, 500),
+    "sqs": Rate(100, 500),
+    "kms": Rate(100, 500),
     "secretsmanager": Rate(15, 30),
     "events": Rate(15, 30),
     "dynamodb": Rate(10, 20),  # ten a second for each of several calls that are made in turn
