@@ -153,7 +153,8 @@ def measure(sandbox, folder):
 
 def main() -> None:
     if not os.environ.get("UNDRIFT_LOOPBACK"):
-        if subprocess.call([ROOT / ".ci" / "loopback", sys.executable, "-m", "bench", "changes"], cwd=ROOT):
+        again = [sys.executable, "-c", "from bench.changes import main; main()"]
+        if subprocess.call([ROOT / ".ci" / "loopback", *again], cwd=ROOT):
             raise Missed("what is shown above")
         return
     if not ESTATE.is_dir():

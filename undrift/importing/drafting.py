@@ -53,12 +53,14 @@ def drafts(clients: Clients, settings: Settings, inventory: Inventory) -> list[D
                 reason = f"it is the same resource as {found[identity].listed}"
             elif not (reason := _excluded(clients, settings, listed, live, read)):
                 draft = _draft(inventory, Account(listed, live, read, accounts))
-                reason = "" if valid(type(live.spec), draft.spec) else "a manifest cannot describe it"
-                found |= {} if reason else {identity: draft}
+                if valid(type(live.spec), draft.spec):
+                    found[identity] = draft
+                    continue
+                reason = "a manifest cannot describe it"
         except Failure as failure:
             findings.failed.append(Note(str(listed), str(failure)))
         else:
-            findings.skipped += [Note(str(listed), reason)] if reason else []
+            findings.skipped.append(Note(str(listed), reason))
     return list(found.values())
 
 
