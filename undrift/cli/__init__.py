@@ -1,5 +1,14 @@
 """The command line."""
 
-from undrift.cli.app import main
+from collections.abc import Sequence
 
-__all__ = ["main"]
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        from undrift.cli.app import run  # slow enough for a Ctrl-C to land in it
+
+        return run(arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -11,7 +11,7 @@ import typer
 from botocore.exceptions import BotoCoreError, ClientError
 
 from undrift import __version__
-from undrift.cli import connection, output
+from undrift.cli import INTERRUPTED, connection, output
 from undrift.errors import UndriftError
 
 # In the order of --help. `import` lives in commands/import_.py.
@@ -27,7 +27,7 @@ _OFFLINE = (*_PANELS["Try it"], *_PANELS["Without AWS"])
 _EXTRAS = {"moto": "sandbox", "werkzeug": "sandbox", "flask": "sandbox", "aws_cdk": "deploy", "constructs": "deploy"}
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str] | None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
     connection.chosen.clear()
     log = logging.StreamHandler()
@@ -36,10 +36,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         code = _program(given[:1])(given or ["--help"], prog_name="undrift", standalone_mode=False)
         sys.stdout.flush()
+        if code == INTERRUPTED:
+            output.note("Stopped.", " Work that had begun goes on: see `undrift status`." if "--wait" in given else "")
         return code if isinstance(code, int) else 0
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "undrift")
-        output.fail(f"{error.format_message()}\nSee `{path} --help`.")
+        output.fail(f"{error.format_message().replace('Value error, ', '')}\nSee `{path} --help`.")
     except typer.Abort:
         output.fail("Stopped.")
     except UndriftError as error:
@@ -48,6 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         output.fail(connection.explained(error))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+    except OSError as error:  # a full disk, say
+        output.fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
@@ -92,6 +96,9 @@ def _version() -> None:
 def _finish(command: Any, *, online: bool) -> None:
     """Every command that talks to AWS takes the same three options."""
     command.rich_markup_mode = None  # plain help keeps each option on a line or two
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":  # or its Python type is shown, as in <list[Path]>
+            parameter.display_type_rich = lambda ctx: None
     if hasattr(command, "commands"):
         for inner in command.commands.values():
             _finish(inner, online=online)

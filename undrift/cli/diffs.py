@@ -14,11 +14,13 @@ def show(changes: Iterable[Change], labels: dict[str, str] | None = None, *, asi
     """Those that open access come first."""
     for change in sorted(changes, key=lambda change: not change.opens):
         listed = lines(change)
-        flagged = max(listed[::-1], key=lambda line: line.sign == "-") if change.opens else None
+        suspects = ([line for line in listed if line.sign == "-"] or listed) if change.opens else []
         for line in listed:
             label = (labels or {}).get(line.sign, "")
-            opens = ("  opens access", "bold red") if line is flagged else ""
+            opens = ("  opens access", "bold red") if suspects == [line] else ""
             output.say((f"    {line.sign} {label}{line.path}: {line.text}", _STYLES[line.sign]), opens, aside=aside)
+        if suspects[1:]:  # it is known of the field, and not of any one line
+            output.say((f"    ! this change of {change.field} opens access", "bold red"), aside=aside)
 
 
 def as_json(changes: Iterable[Change]) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Loads the manifests that a command names."""
 
+import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +9,8 @@ from undrift.cli import output
 from undrift.engine.loading import load_for
 from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
+from undrift.manifests.faults import Fault, InvalidManifests
+from undrift.manifests.files import SUFFIXES
 from undrift.manifests.model import Bundle
 
 DEFAULT = Path("desired_state")
@@ -22,6 +26,21 @@ def bundle(paths: list[Path] | None, runtime: Runtime, copy_to: str | None = Non
     """References may reach the resources of other sources."""
     with output.progress("Reading the manifests"):
         return replace(load_for(runtime, named(paths), copy_to), ttl=ttl)
+
+
+def refuse_empty(loaded: Bundle, paths: list[Path] | None) -> None:
+    """A check of the wrong folder must not pass."""
+    if not (loaded.resources or loaded.settings or loaded.catalogue or loaded.claims):
+        message = f"holds no manifest; name the files or folders that do (those searched end in {', '.join(SUFFIXES)})"
+        raise InvalidManifests([Fault(str(path), 0, "", message) for path in named(paths)])
+
+
+def apply_command(folder: Path) -> str:
+    """Any folder but desired_state/ needs a source of its own, or applying it would remove what that one declares."""
+    if folder.resolve().is_relative_to(DEFAULT.resolve()):
+        return "undrift apply"
+    source = re.sub(r"[^A-Za-z0-9]+", "-", folder.resolve().name).strip("-") or "imported"
+    return shlex.join(["undrift", "apply", str(folder), "--source", source])
 
 
 def whole_source(paths: list[Path] | None, prune: bool) -> bool:

@@ -32,7 +32,8 @@ def summary(proposal: Proposal) -> str:
     changed = proposal.difference
     counts = {"add": changed.added, "change": changed.changed, "move": changed.moved, "remove": changed.removed}
     parts = [f"{len(members):,} to {verb}" for verb, members in counts.items() if members]
-    parts += ["new Settings"] if proposal.changes_settings else []
+    if proposal.changes_settings:
+        parts.append("new Settings" if proposal.revision.settings else "Settings to remove")
     parts += claim_plans.counts(of_claims(proposal))
     return f"Source {proposal.revision.source}: {', '.join(parts) or 'no changes'}."
 

@@ -55,6 +55,8 @@ def store(
     resources = overview(runtime, waiting.until_settled(runtime, held, connection.clock() + wait)).resources
     if as_json:
         output.emit(result | {"resources": standings.as_json(resources)})
-    else:
+    elif resources:
         standings.show(resources, every=False)
+    else:
+        output.say(f"Source {source} holds no resource now.")
     return standings.exit_code(resources)

@@ -29,6 +29,7 @@ def command(paths: Paths = None, format: Output = Format.TEXT) -> int:
         except (connection.NoDeployment, ClientError):
             raise alone from None
         bundle, preview.stored = files.bundle(named, runtime), StoredLookup(runtime.store)
+    files.refuse_empty(bundle, paths)
     manifests = bundle.resources
     if bundle.claims:  # a deployment, if there is one, knows their Namespaces and the revisions that they are on
         with suppress(connection.NoDeployment, ClientError):

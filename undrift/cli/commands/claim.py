@@ -12,7 +12,7 @@ from undrift.cli.options import TIMEOUT, Allow, Format, Output, Timeout, Ttl, Wa
 from undrift.compose.loading import load_claims
 
 command = typer.Typer(help="Ask for what the platform team offers, with no right to anything else.")
-Files = Annotated[list[Path], Argument(metavar="PATH...", help="Files or folders of claims.", show_default=False)]
+Files = Annotated[list[Path], Argument(metavar="PATH", help="Files or folders of claims.", show_default=False)]
 Which = Annotated[str, Argument(metavar="CLAIM", help="Its name, namespace/name, or its address.", show_default=False)]
 Within = Annotated[str | None, Option("--namespace", "-n", metavar="NAME", help="Default: any that you may use.")]
 Into = Annotated[str | None, Option("--namespace", "-n", metavar="NAME", help="Instead of the one in the file.")]

@@ -45,5 +45,7 @@ def _events(file: Path) -> list[Any]:
         return [json.loads(one["CloudTrailEvent"]) if "CloudTrailEvent" in one else one for one in found]
     except Unreadable as error:
         raise UndriftError(f"{file}: {error.message}") from None
-    except (ValueError, TypeError, RecursionError) as error:
-        raise UndriftError(f"{file} is not JSON: {error}.") from None
+    except RecursionError:
+        raise UndriftError(f"{file} nests too deeply to be an event.") from None
+    except (ValueError, TypeError) as error:
+        raise UndriftError(f"{file} is not JSON: {error}. Save the event as CloudTrail shows it.") from None

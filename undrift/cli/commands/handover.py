@@ -27,7 +27,7 @@ _LAG = 60  # seconds for which AWS may not show a new resource
 
 
 def command(
-    words: Annotated[list[str], Argument(metavar="-- COMMAND...", help="Such as `tofu apply`, or `cdk deploy`.")],
+    words: Annotated[list[str], Argument(metavar="-- COMMAND", help="Such as `tofu apply`, or `cdk deploy`.")],
     source: Annotated[str, Option(metavar="NAME", help="The source that holds this tool's resources.")],
     terraform: Annotated[Path | None, Option(metavar="DIR", help="The folder of the configuration.")] = None,
     stacks: Annotated[

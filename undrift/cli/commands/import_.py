@@ -1,5 +1,6 @@
 """`undrift import`."""
 
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typer import Argument, Option, Typer
 
 from undrift.aws.clients import Clients
 from undrift.cli import adopting, connection, findings, output
+from undrift.cli.files import apply_command
 from undrift.cli.options import Format, Output
 from undrift.errors import UndriftError
 from undrift.importing.discovery import kinds_named, live_inventory
@@ -57,7 +59,8 @@ def live(
 @command.command()
 def terraform(
     what: Annotated[
-        str, Argument(help="A folder, a state file, s3://BUCKET/KEY, `show -json` output, or - to read it.")
+        str,
+        Argument(metavar="WHAT", help="A folder, a state file, s3://BUCKET/KEY, `show -json` output, or - to read it."),
     ],
     out: Out,
     state: Annotated[str | None, Option(metavar="FILE", help="With a folder: its state, if kept elsewhere.")] = None,
@@ -78,7 +81,7 @@ def terraform(
 
 @command.command()
 def cloudformation(
-    stacks: Annotated[list[str], Argument(metavar="STACK...", help="Names or ARNs.")],
+    stacks: Annotated[list[str], Argument(metavar="STACK", help="Names or ARNs.")],
     out: Out,
     kinds: Kinds = None,
     mode: Mode = None,
@@ -98,7 +101,7 @@ def cloudformation(
 
 @command.command()
 def crossplane(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="YAML files or folders, or - to read it.")],
+    paths: Annotated[list[Path], Argument(metavar="PATH", help="YAML files or folders, or - to read it.")],
     out: Out,
     kinds: Kinds = None,
     mode: Mode = None,
@@ -180,7 +183,7 @@ def _as_json(result: Result) -> dict[str, Any]:
 def _summarise(result: Result, out: Path) -> None:
     changes = Counter(change for _, _, change in result.resources) + Counter(removed=len(result.removed))
     if not changes:
-        output.say("There was nothing to import.")
+        output.say("There was nothing to import. If you expected more, check the profile, account and region.")
         return
     if changes.keys() != {"added"}:
         for address, change in [
@@ -194,4 +197,4 @@ def _summarise(result: Result, out: Path) -> None:
     summary = ", ".join(f"{count:,} {change}" for change, count in sorted(changes.items()))
     output.say(f"Imported {output.count(len(result.resources), 'resource')} into {out}: {summary}.")
     if changes.keys() != {"unchanged"}:
-        output.say(f"Read them, then run `undrift check {out}` and `undrift apply {out}`.")
+        output.say(f"Read them, then run `undrift check {shlex.quote(str(out))}` and `{apply_command(out)}`.")

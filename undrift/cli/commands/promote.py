@@ -16,7 +16,7 @@ from undrift.store.claims import Claims, Held
 
 Which = Annotated[
     list[str] | None,
-    Argument(metavar="[SELECTOR]...", help="A claim's address, namespace/name, or a glob.", show_default=False),
+    Argument(metavar="SELECTOR", help="A claim's address, namespace/name, or a glob.", show_default=False),
 ]
 
 

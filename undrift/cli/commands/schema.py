@@ -12,7 +12,7 @@ from undrift.compose.loading import load
 from undrift.compose.schema import schema
 
 Definitions = Annotated[
-    list[Path] | None, Argument(metavar="[PATH]...", help="Files whose XRDs describe claims.", show_default=False)
+    list[Path] | None, Argument(metavar="PATH", help="Files whose XRDs describe claims.", show_default=False)
 ]
 
 

@@ -9,6 +9,8 @@ from undrift.cli.options import Format, InAccount, InRegion, Labels, Output, Sel
 from undrift.durations import stamp
 from undrift.engine.claims.rollup import claims_of
 from undrift.engine.overview import overview, select
+from undrift.errors import UndriftError
+from undrift.manifests.suggestions import suggest
 from undrift.store.status import State
 
 
@@ -28,6 +30,12 @@ def command(
         for one in seen.resources
         if source in (None, one.source) and account in (None, one.place.account) and region in (None, one.place.region)
     ]
+    if source is not None and not resources and not runtime.store.sources.head(source):
+        known = [head.source for head in runtime.store.sources.heads()]
+        raise UndriftError(f"There is no source {source!r}{suggest(source, known)}")
+    if (account or region) and not resources:
+        place = " ".join(filter(None, [account, region]))
+        output.warn(f"None is managed in {place}. `undrift status` shows where the resources are.")
     claimed = [one.as_json() for one in claims_of(runtime, resources)]
     pauses = [pause for pause in seen.guards.pauses if pause.active(runtime.clock())]
     braked = seen.guards.brake.engaged

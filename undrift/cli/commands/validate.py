@@ -12,6 +12,7 @@ def command(paths: Paths = None, format: Output = Format.TEXT) -> None:
     """Check manifests, and report every fault at once."""
     try:
         loaded = load(files.named(paths))
+        files.refuse_empty(loaded.bundle, paths)
     except InvalidManifests as invalid:
         if format is Format.JSON:
             faults, warnings = ([asdict(one) for one in found] for found in (invalid.faults, invalid.warnings))
