@@ -78,10 +78,11 @@ def test_what_the_tool_did_is_taken_in_and_what_someone_else_did_meanwhile_is_re
         aws.set(shop.url, VisibilityTimeout=90)
         aws.sqs.tag_queue(QueueUrl=shop.url, Tags={"tier": "1", "scanner": "today"})
         aws.sqs.delete_queue(QueueUrl=old)
-        aws.queue("new")
+        new = aws.queue("new")
+        aws.set(new, DelaySeconds=9)  # by someone else
         changed = shop.orders(visibility_timeout_seconds=90, tags_all={"team": "shop", "tier": "1"})
         app, https = group("app", shop.app, 443, 22), rule("https", shop.app, 8443)
-        shop.save(app=app, https=https, orders=changed, old=None, new=queue("new"))
+        shop.save(app=app, https=https, orders=changed, old=None, new=queue("new", delay_seconds=0))
         aws.set(shop.url, DelaySeconds=9, VisibilityTimeout=1)  # by someone else, afterwards
 
     ran = shop.handover(work)
@@ -89,11 +90,12 @@ def test_what_the_tool_did_is_taken_in_and_what_someone_else_did_meanwhile_is_re
     assert ran.code == 0
     assert "1 added, 2 changed, 1 removed" in ran.err
     assert "3 of 3 resources in sync" in ran.err
+    assert shop.stored("default/Queue/new").spec["delaySeconds"] == 0
     assert aws.ports(shop.app) == [8443]
     assert [aws.attribute(shop.url, name) for name in ("VisibilityTimeout", "DelaySeconds")] == ["90", "0"]
     assert shop.stored(ORDERS).spec["tags"] == {"team": "shop", "tier": "1"}
     assert (shop.stored("default/Queue/new").control.mode, shop.stored("default/Queue/old")) == ("enforce", None)
-    assert sorted(shop.writes()) == [ORDERS, APP]
+    assert sorted(shop.writes()) == ["default/Queue/new", ORDERS, APP]
     assert shop.pauses() == []
 
 

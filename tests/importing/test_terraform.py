@@ -284,6 +284,13 @@ def test_state_is_found_in_s3_in_a_workspace_and_on_standard_input(undrift, aws,
         assert [one["id"] for one in ran.json["resources"]] == ["orders"]
 
 
+def test_a_state_of_which_nothing_exists_is_an_error(undrift):
+    ran = imported(undrift, project(queue("elsewhere")))
+
+    assert (ran.code, Path("out").exists()) == (1, False)
+    assert "Check the profile" in ran.err
+
+
 def test_a_replaced_resource_keeps_its_manifest_when_imported_again(undrift, aws):
     old = aws.group("web")
     imported(undrift, project(group("web", old)))

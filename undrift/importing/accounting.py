@@ -76,8 +76,8 @@ class Account:
         if name in self.model.fields_with(ACCESS):
             self._document(name, value)
         elif not self.agrees(name, value):
-            both = f" ({_shown(live)}, not {_shown(value)})" if isinstance(value, bool | int) else ""
-            self._flag(name, f"differs from the configuration{both}, and is imported as AWS has it")
+            both = f" ({_shown(live)} in AWS, not {_shown(value)})" if isinstance(value, bool | int) else ""
+            self._flag(name, f"differs from the configuration{both}")
 
     def _owned(self, name: str) -> None:
         statements, live = counted(self.listed, name), self.live.spec.get(name)
@@ -117,7 +117,7 @@ class Account:
         elif self.agrees(name, value):
             return
         elif _wider(value, live) and not _wider(live, value):
-            self._flag(name, "grants less than the configuration does, and is imported as AWS has it")
+            self._flag(name, "grants less than the configuration does")
         else:
             self.values[name] = value
             declared = counted(self.listed, name)

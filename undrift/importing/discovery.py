@@ -21,7 +21,9 @@ def kinds_named(names: Collection[str]) -> list[str]:
     by_case = {name.lower(): name for name in KINDS}
     for name in names:
         if name.lower() not in by_case:
-            raise UndriftError(f"There is no kind {name!r}{suggest(name, KINDS)}. The kinds are {', '.join(KINDS)}.")
+            raise UndriftError(
+                f"There is no kind {name!r}{suggest(name, KINDS) or '.'}\nThe kinds are {', '.join(KINDS)}."
+            )
     return list(dict.fromkeys(by_case[name.lower()] for name in names)) or list(KINDS)
 
 

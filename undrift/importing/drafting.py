@@ -25,6 +25,8 @@ from undrift.manifests.model import Control, Manifest
 from undrift.manifests.settings import Settings
 from undrift.place import Place
 
+ABSENT = "it does not exist in AWS"
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -48,7 +50,7 @@ def drafts(clients: Clients, settings: Settings, inventory: Inventory) -> list[D
             if isinstance(live, Failure):
                 raise live
             if live is None or live.doomed:
-                reason = "it is being deleted" if live else "it does not exist in AWS"
+                reason = "it is being deleted" if live else ABSENT
             elif (identity := Identity.of(listed.kind, listed.place, live.id)) in found:
                 reason = f"it is the same resource as {found[identity].listed}"
             elif not (reason := _excluded(clients, settings, listed, live, read)):

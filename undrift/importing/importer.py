@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from undrift.aws.clients import Clients
-from undrift.importing.drafting import Draft, addresses, drafts, linker_of, manifest_of, missing, relabelled
+from undrift.errors import UndriftError
+from undrift.importing.drafting import ABSENT, Draft, addresses, drafts, linker_of, manifest_of, missing, relabelled
 from undrift.importing.folder import Folder, Imported, Written, as_read
 from undrift.importing.inventory import Findings, Identity, Inventory, Listed, Note
 from undrift.importing.merging import digests, merged
@@ -38,6 +39,13 @@ def import_into(
     folder, result = Folder(out, home), Result(findings)
     records = folder.record.resources
     found = drafts(clients, settings, inventory)
+    absent = sum(note.reason == ABSENT for note in findings.skipped)
+    if inventory.tool and 0 < absent == len(inventory.resources):
+        place = inventory.resources[0].place
+        raise UndriftError(
+            f"None of the {absent:,} resources that {inventory.tool} lists exists in account {place.account}, "
+            f"{place.region}. Check the profile, the region and AWS_ENDPOINT_URL."
+        )
     written = {draft.identity: one for draft in found if (one := _written(folder, draft))}
     gone = _gone(clients, folder, inventory, found)
     for draft in found:

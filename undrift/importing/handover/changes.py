@@ -1,11 +1,11 @@
 """Decides, field by field, what a run of the other tool changed on one resource, and what someone else did."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from undrift.importing.accounting import collected, members
-from undrift.importing.capture import declarable
+from undrift.importing.capture import capture, declarable, valid
 from undrift.importing.drafting import Draft
 from undrift.importing.inventory import Listed
 from undrift.importing.statements import OWNED, counted, field_digest, stated
@@ -33,6 +33,20 @@ _DEFERRED = (
     *("backupRetentionPeriod", "caCertificateIdentifier", "enableIAMDatabaseAuthentication"),
     *("cacheNodeType", "numCacheNodes"),
 )
+
+
+def as_the_tool_left_it(draft: Draft, secrets: Collection[str]) -> Draft:
+    """A resource that is new to the source, less what someone else has already changed on it.
+
+    Access is accounted for already. Of the rest, only numbers and switches have one spelling that can be relied on.
+    """
+    account, model = draft.account, draft.account.model
+    theirs = draft.spec.keys() - model.fields_with(FIXED) - {"tags", *_DEFERRED}
+    differing = {
+        f: v for f, v in account.expected.items() if f in theirs and isinstance(v, int) and not account.agrees(f, v)
+    }
+    spec, _ = capture(draft.live.spec.having(account.values | differing), secrets)
+    return replace(draft, spec=spec) if spec.keys() >= draft.spec.keys() and valid(model, spec) else draft
 
 
 @dataclass(frozen=True)

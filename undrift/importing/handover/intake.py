@@ -11,7 +11,7 @@ from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
 from undrift.importing.capture import capture, valid
 from undrift.importing.drafting import Draft, addresses, drafts, linker_of, manifest_of, missing, relabelled
-from undrift.importing.handover.changes import Run
+from undrift.importing.handover.changes import Run, as_the_tool_left_it
 from undrift.importing.inventory import Identity, Inventory, Listed, Note
 from undrift.importing.linking import Linker
 from undrift.kinds.core.values import dump
@@ -62,6 +62,7 @@ class Intake:
         if findings.failed:
             raise UndriftError("\n".join(f"{note.subject}: {note.reason}" for note in findings.failed))
 
+        found = [one if one.identity in own else as_the_tool_left_it(one, self.after.secrets) for one in found]
         leaving, destroyed = self._leaving(own, earlier)
         given = {draft.identity: own[draft.identity].address for draft in found if draft.identity in own}
         for draft in (draft for draft in found if draft.identity not in own):
