@@ -151,7 +151,9 @@ def test_accepted_values_survive_the_manifests_that_they_superseded(cli, declare
     cli("resume", "--all")
     for declared, expected in ((60, 6), (5, 6), (90, 90), (60, 60)):
         declare(SHOP.replace("Timeout: 60", f"Timeout: {declared}"))
-        assert (cli("apply", "--yes", "--wait").code, timeout(world)) == (0, expected)
+        ran = cli("apply", "--yes", "--wait")
+        assert (ran.code, timeout(world)) == (0, expected)
+        assert ("keeps its accepted visibilityTimeout" in ran.err) == (declared != expected)
 
 
 def test_accept_keeps_references_and_takes_live_text_as_text(cli, declare, world):

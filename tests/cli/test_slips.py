@@ -26,6 +26,11 @@ def test_a_folder_with_no_manifests_does_not_pass(cli, declare, command):
     assert "desired_state: holds no manifest" in ran.err
 
 
+def test_a_first_apply_of_nothing_says_so(cli, declare):
+    declare(SHOP, "main.yaml.txt")
+    assert "No manifest was found in desired_state" in cli("apply", "--yes").err
+
+
 def test_a_mistyped_filter_is_no_all_clear(cli, shop):
     ran = cli("status", "--source", "defualt")
     assert (ran.code, ran.err) == (1, "error: There is no source 'defualt'; did you mean 'default'?\n")

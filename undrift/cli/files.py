@@ -25,12 +25,19 @@ def named(paths: list[Path] | None) -> list[Path]:
 def bundle(paths: list[Path] | None, runtime: Runtime, copy_to: str | None = None, ttl: int | None = None) -> Bundle:
     """References may reach the resources of other sources."""
     with output.progress("Reading the manifests"):
-        return replace(load_for(runtime, named(paths), copy_to), ttl=ttl)
+        loaded = load_for(runtime, named(paths), copy_to)
+    if _empty(loaded) and not copy_to:
+        output.warn(f"No manifest was found in {', '.join(map(str, named(paths)))}.")
+    return replace(loaded, ttl=ttl)
+
+
+def _empty(loaded: Bundle) -> bool:
+    return not (loaded.resources or loaded.settings or loaded.catalogue or loaded.claims)
 
 
 def refuse_empty(loaded: Bundle, paths: list[Path] | None) -> None:
     """A check of the wrong folder must not pass."""
-    if not (loaded.resources or loaded.settings or loaded.catalogue or loaded.claims):
+    if _empty(loaded):
         message = f"holds no manifest; name the files or folders that do (those searched end in {', '.join(SUFFIXES)})"
         raise InvalidManifests([Fault(str(path), 0, "", message) for path in named(paths)])
 

@@ -62,6 +62,8 @@ def show(proposal: Proposal, effects: Sequence[Effect], *, aside: bool = False) 
     output.say((summary(proposal), "bold"), aside=aside)
     if advice := proposal.revision.summary.partition(". ")[2]:
         output.warn(advice)
+    for address, fields in proposal.revision.accepted.items():
+        output.warn(f"{address} keeps its accepted {', '.join(fields)}. Apply the manifest as `accept` edited it.")
 
 
 def as_json(runtime: Runtime, proposal: Proposal, effects: Sequence[Effect]) -> dict[str, Any]:

@@ -26,4 +26,5 @@ def command(paths: Paths = None, format: Output = Format.TEXT) -> None:
     else:
         others = {"claim": len(loaded.bundle.claims), "catalogue document": len(loaded.bundle.catalogue)}
         counts = [output.count(len(addresses), "resource"), *(output.count(n, noun) for noun, n in others.items() if n)]
+        counts += ["Settings"] if loaded.bundle.settings else []
         output.say(("Valid: ", "green"), f"{', '.join(counts)}.")
