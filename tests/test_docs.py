@@ -1,0 +1,69 @@
+"""The pages' links lead somewhere, their commands parse, and the list of what is offered is what there is."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from undrift.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OFFERED = (ROOT / "docs/compatibility.md").read_text("utf-8")
+FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+SHARED = {"--profile", "--region", "--deployment"}
+
+
+@pytest.fixture(scope="module")
+def commands():
+    found = {}
+    for name, command in app._program([]).commands.items():
+        inner = getattr(command, "commands", {"": command})
+        found |= {f"{name} {second}".strip(): one for second, one in inner.items()}
+    return found
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+
+
+def test_every_printed_command_parses(commands):
+    blocks = [
+        block for page in PAGES for language, block in FENCED.findall(page.read_text("utf-8")) if language == "sh"
+    ]
+    lines = re.findall(r"^ *undrift ([a-z][^#>&|\n]*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
+    assert len(lines) > 30
+    for line in lines:
+        words = shlex.split(line)
+        length = 1 if words[0] in commands else 2
+        commands[" ".join(words[:length])].make_context(line, words[length:])
+
+
+def test_the_offered_flags_are_all_that_there_are(commands):
+    table = OFFERED.partition("| Command | Flags |")[2].partition("\n\n")[0]
+    listed = {
+        name: set(re.findall(r"--[\w-]+", flags))
+        for names, flags in re.findall(r"^\| (`.*?) \|(.*)", table, re.MULTILINE)
+        for name in re.findall(r"`(.*?)`", names)
+    }
+    assert listed == {
+        name: {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")} - SHARED
+        for name, command in commands.items()
+    }
