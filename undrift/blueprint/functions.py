@@ -45,7 +45,7 @@ FUNCTIONS: Mapping[Function, FunctionSpec] = {
     Function.TICK: FunctionSpec(
         "undrift.handlers.tick.handler",
         timeout=50,
-        memory=256,
+        memory=1024,  # to finish a rollout, it holds the source and every resource
         every=1,
         sends=(Lane.WORK, Lane.BACKLOG, Lane.SHARDS, Lane.NOTICES),
     ),

@@ -48,13 +48,14 @@ def roll_out(
         expires = _expiry(runtime)
         items = _items(runtime, source)
         changed = difference(runtime, revision, items)
-        steps = list(_steps(runtime, revision, items, changed))
-        for done, batch in enumerate(batches(steps, _BATCH)):
+        total = sum(map(len, (changed.moved, changed.added, changed.changed, changed.taken, changed.removed)))
+        # Made as they are needed: the steps of a large source would outweigh the source itself.
+        for done, batch in enumerate(batches(_steps(runtime, revision, items, changed), _BATCH)):
             if not has_time():
                 return
             if not _write(runtime, head, batch, expires):
                 break
-            progress(done * _BATCH + len(batch), len(steps))
+            progress(done * _BATCH + len(batch), total)
         else:
             if not revision.self_service or _roll_out_claims(runtime, head, revision):
                 _finish(runtime, head, revision, expires)
