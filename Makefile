@@ -9,6 +9,8 @@ TOFU := opentofu=1.11.5
 PROVIDER_VERSION := 6.46.0
 
 export UV_PYTHON_DOWNLOADS := never
+# Some container images set this, and then every process that a test starts compiles moto or the CDK afresh.
+unexport PYTHONDONTWRITEBYTECODE
 export UNDRIFT_CACHE := $(CURDIR)/.tools/cache
 
 .PHONY: demo test test-terraform quick lint layers bench lock tools

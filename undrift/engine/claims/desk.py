@@ -153,4 +153,6 @@ class Desk:
     def _authorize(self, namespace: str, *, writing: bool) -> None:
         """Before anything is read, so that the answer tells nothing of what is there."""
         if not re.fullmatch(NAME, namespace) or not self._may(namespace, writing=writing):
-            raise Denied(f"No Namespace lists {self.caller} among the roles of {namespace[:100]}.")
+            raise Denied(
+                f"No Namespace lists {self.caller} among the roles of {namespace[:100]}. Assume one that it lists."
+            )
