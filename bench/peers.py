@@ -57,7 +57,8 @@ def figures(results):
 
 def main() -> None:
     if not os.environ.get("UNDRIFT_LOOPBACK"):
-        if subprocess.call([ROOT / ".ci" / "loopback", sys.executable, "-m", "bench", "peers"], cwd=ROOT):
+        again = [sys.executable, "-c", "from bench.peers import main; main()"]
+        if subprocess.call([ROOT / ".ci" / "loopback", *again], cwd=ROOT):
             raise Missed("what is shown above")
         return
     if [name for _, name in socket.if_nameindex()] != ["lo"]:

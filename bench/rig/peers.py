@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.rig import estate
 from bench.rig.processes import Used, timed
-from tests.tofu.tofu import APPLY, Tofu, settings
+from tests.tofu.tofu import APPLY, PROGRAM, Tofu, settings
 from undrift.sandbox.loopback import HOME, environment
 
 CUSTODIAN = Path(__file__).resolve().parents[2] / ".tools" / "custodian" / "bin" / "custodian"
@@ -54,7 +54,9 @@ class OpenTofu:
         importing.unlink()
 
     def check(self):
-        return timed(self._tofu.command("plan", "-detailed-exitcode"), _inherited() | settings(self._url))
+        """With its own parallelism, as it is usually run."""
+        command = [PROGRAM, f"-chdir={self._tofu.folder}", "plan", "-detailed-exitcode"]
+        return timed(command, _inherited() | settings(self._url) | {"TF_CLI_ARGS_plan": ""})
 
 
 def _resources(thing, id):
