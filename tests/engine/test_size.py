@@ -8,7 +8,7 @@ from threading import Barrier
 import pytest
 
 from tests.scene import WEB, group, manifest, queue, settings
-from tests.world import bundle
+from tests.world import World, bundle
 from undrift.aws.budget import RATES, Rate
 from undrift.aws.clients import Clients
 from undrift.aws.executor import Executor
@@ -23,6 +23,11 @@ from undrift.sandbox.functions import Context
 from undrift.sandbox.loopback import HOME
 from undrift.store.layout import Family
 from undrift.store.pulse import Shard
+
+
+@pytest.fixture
+def world(cloud):
+    return World(cloud, kinds=("Queue", "Role", "SecurityGroup"))
 
 
 def queues(count):

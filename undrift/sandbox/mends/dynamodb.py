@@ -2,6 +2,7 @@
 
 import copy
 import json
+import pickle
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from typing import Any
 from moto.dynamodb import models
 from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.dynamodb.models.table import Table
+from moto.dynamodb.parsing import validators
 from moto.dynamodb.responses import DynamoHandler
 
 from undrift.sandbox.call import current
@@ -52,6 +54,12 @@ def roll_back_items(original: Any, backend: Any, steps: list[dict[str, Any]]) ->
             else:
                 holder.pop(key, None)
         raise
+
+
+@patch(validators, "deepcopy")
+def copy_quickly(original: Any, expression: Any) -> Any:
+    """Copying the parsed expression is over a third of the time of an update."""
+    return pickle.loads(pickle.dumps(expression))
 
 
 @patch(Table, "query")
