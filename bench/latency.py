@@ -38,7 +38,7 @@ def rounds(stage, worker, groups):
 def main() -> None:
     few = estate.things(FEW)
     with staged() as stage:
-        worker, ids = stage.manage(few, looks=FEW)
+        worker, ids = stage.manage(few)
         groups = [id for thing, id in zip(few, ids, strict=True) if thing.kind == "SecurityGroup"]
         rounds(stage, worker, groups[:1])  # to warm both
         times = {FEW: rounds(stage, worker, groups[1:13])}

@@ -1,5 +1,6 @@
 """The sandbox's cloud as a benchmark drives it from another process. No handler runs here."""
 
+import gc
 import time
 from collections import Counter
 from contextlib import ExitStack
@@ -42,6 +43,7 @@ class Emulator:
         """Returns each one's id."""
         with self._cloud.inside():
             self._outputs |= {thing: building.create(thing) for thing in things if thing not in self._outputs}
+        gc.freeze()  # or each collection would walk the whole estate
         return [self._outputs[thing]["id"] for thing in things]
 
     def build_unmanaged(self, things):
