@@ -87,7 +87,7 @@ def command(
     else:
         pauses = _pauses_on(status.pauses, resources, items) if any((narrowed, source)) else status.pauses
         current_status.show(replace(status, pauses=pauses), now, states)
-        _explain_no_state(states, in_any_state, resources)
+        _explain_no_state(in_any_state, resources)
     of_writers = max(pipelines.exit_code(followed), git_sources.exit_code(pulled))
     return _exit_code(resources, claim_rows, braked=bool(braked_at)) or of_writers
 
@@ -144,7 +144,7 @@ def _show_past(
     return past_status.exit_code(shown)
 
 
-def _explain_no_state(states: set[str], in_any_state: list[ResourceStatus], shown: list[ResourceStatus]) -> None:
+def _explain_no_state(in_any_state: list[ResourceStatus], shown: list[ResourceStatus]) -> None:
     """An empty result must not hide the trouble that is in another state."""
     if in_any_state and not shown:
         output.info(f"Without --state, there would be {resource_status.summary(in_any_state)}")

@@ -8,7 +8,6 @@ from functools import partial
 from undrift.compose.namespace import Namespace
 from undrift.engine.notices import eventbridge, slack, sns, teams
 from undrift.engine.runtime import Runtime
-from undrift.store.history import EVERYTHING
 from undrift.store.notices import Notice, NoticeType
 
 
@@ -32,7 +31,7 @@ def every_channel(runtime: Runtime) -> list[Channel]:
 def deliveries(runtime: Runtime, notice: Notice) -> list[tuple[Channel, Notice]]:
     """Each channel for this notice, once, with as much of the notice as that channel may see."""
     if notice.topic is NoticeType.SELFTEST:
-        return [(channel, notice.model_copy(update={"address": EVERYTHING})) for channel in every_channel(runtime)]
+        return [(channel, notice) for channel in every_channel(runtime)]
     found = [(channel, notice) for channel in _own_channels(runtime)]
     if not (names := teams.namespaces_in(notice)):
         return found

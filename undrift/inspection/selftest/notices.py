@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from undrift.deployment import LambdaFunction
 from undrift.engine.notices.channels import deliveries
-from undrift.engine.notices.teams import read_namespaces
 from undrift.inspection.doctor import CheckResult, alerting
 from undrift.inspection.selftest.context import SelfTest
 from undrift.inspection.selftest.results import failed, ok
+from undrift.store.history import EVERYTHING
 from undrift.store.notices import Notice, NoticeType
 
 _DELIVERY = 180  # seconds; the tick queues a notice again after a minute
@@ -45,14 +45,12 @@ def check(test: SelfTest) -> Iterator[CheckResult]:
 
 
 def _test_notice(test: SelfTest) -> Notice:
-    """It names each Namespace that has a channel of its own, so that it goes there too."""
-    namespaces = read_namespaces(test.runtime).namespaces
-    teams = [name for name, one in namespaces.items() if one.spec.notify or one.spec.slack_secret]
+    """A notice of this type goes to every channel, also the teams'."""
     return Notice(
         id=test.run.name,
         time=test.runtime.clock(),
         topic=NoticeType.SELFTEST,
-        address=" ".join(f"{name}/*" for name in teams) or "*",
+        address=EVERYTHING,
         reason="Someone ran `undrift selftest`. There is nothing to do.",
         actors=[test.runtime.caller("selftest")],
     )
