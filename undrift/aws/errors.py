@@ -86,14 +86,20 @@ class Failure(CallError):
         return failure
 
 
+def error_code(error: Exception) -> str:
+    """AWS's code for it, or else the name of its type."""
+    if isinstance(error, ClientError):
+        return str(error.response.get("Error", {}).get("Code", ""))
+    return error.code if isinstance(error, Failure) else type(error).__name__
+
+
 def classify(call: str, error: BotoCoreError | ClientError, own: ErrorCodes = _NO_CODES) -> Failure:
     """`own` holds the error codes of the service that was called."""
     if isinstance(error, ParamValidationError | NoCredentialsError):
         return Failure(call, type(error).__name__, str(error), Remedy.PERSON)
     if not isinstance(error, ClientError):
         return Failure(call, type(error).__name__, str(error), Remedy.RETRY, unknown=True)
-    code = error.response.get("Error", {}).get("Code", "")
-    message = error.response.get("Error", {}).get("Message", "")
+    code, message = error_code(error), error.response.get("Error", {}).get("Message", "")
     if is_throttling(code, message) or _matches(code, own.transient + _COMMON.transient):
         return Failure(call, code, message, Remedy.RETRY)
     if error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500:

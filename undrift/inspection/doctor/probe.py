@@ -7,14 +7,14 @@ from enum import StrEnum
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from undrift.aws.errors import Failure
+from undrift.aws.errors import Failure, error_code
 from undrift.place import Place
 
 NO_TABLE = "Deploy undrift here, or name your deployment with --profile, --region and --deployment."
 REDEPLOY = "Deploy again: `npx aws-cdk deploy --all`."
 # CloudFormation compares templates and not resources, so a plain deploy would change nothing.
 RESTORE = "Restore it with `npx aws-cdk deploy --all --revert-drift`, or by hand from the stack's template."
-DENIED = re.compile(r"AccessDenied|Unauthorized|AuthorizationError|NotAuthorized")
+_DENIED = re.compile(r"AccessDenied|Unauthorized|AuthorizationError|NotAuthorized")
 _NOT_FOUND = re.compile(r"NotFound|NoSuchEntity|NonExistentQueue|DoesNotExist")
 
 
@@ -59,7 +59,7 @@ class Probe:
     def _explain(self, error: BotoCoreError | ClientError) -> ProbeResult:
         if is_not_found(error):
             return failed(f"{self.part} does not exist.", self.fix_if_missing)
-        if isinstance(error, ClientError) and DENIED.search(_code(error)):
+        if isinstance(error, ClientError) and is_denied(error):
             message = f"{self.part} was not checked: you may not call {error.operation_name}."
             return ProbeResult(CheckStatus.SKIPPED, message, "Use a role that has the deployment's viewer policy.")
         return ProbeResult(CheckStatus.SKIPPED, f"{self.part} was not checked: {error}", "Run `undrift doctor` again.")
@@ -78,8 +78,8 @@ def failed(message: str, fix: str) -> ProbeResult:
 
 
 def is_not_found(error: Exception) -> bool:
-    return isinstance(error, ClientError) and bool(_NOT_FOUND.search(_code(error)))
+    return isinstance(error, ClientError) and bool(_NOT_FOUND.search(error_code(error)))
 
 
-def _code(error: ClientError) -> str:
-    return str(error.response.get("Error", {}).get("Code", ""))
+def is_denied(error: Exception) -> bool:
+    return bool(_DENIED.search(error_code(error)))

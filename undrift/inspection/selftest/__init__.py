@@ -7,10 +7,11 @@ from botocore.exceptions import ClientError
 
 from undrift.errors import UndriftError
 from undrift.inspection.doctor import CheckResult, CheckStatus, run_checks
+from undrift.inspection.doctor.probe import is_denied
 from undrift.inspection.selftest import cleanup, events, notices, patterns, permissions, queues, scratch, sweep
 from undrift.inspection.selftest.context import SelfTest
 from undrift.inspection.selftest.planning import Plan, make_plan
-from undrift.inspection.selftest.results import NO_CLOUDTRAIL, guarded, is_denied, skipped
+from undrift.inspection.selftest.results import NO_CLOUDTRAIL, guarded, skipped
 
 __all__ = ["CHECKS", "Plan", "Report", "SelfTest", "make_plan", "run"]
 

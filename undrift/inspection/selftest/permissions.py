@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from botocore.exceptions import ClientError
 
 from undrift.aws.clients import Client
-from undrift.aws.errors import is_throttling
+from undrift.aws.errors import error_code, is_throttling
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.iam.function_roles import role_statements
 from undrift.blueprint.iam.kind_permissions import repair_actions
@@ -25,7 +25,7 @@ from undrift.inspection.doctor.permissions import read_policies
 from undrift.inspection.doctor.probe import RESTORE
 from undrift.inspection.selftest.context import SelfTest
 from undrift.inspection.selftest.planning import Plan
-from undrift.inspection.selftest.results import AWS_ERRORS, error_code, failed, guarded, ok, skipped, warning
+from undrift.inspection.selftest.results import AWS_ERRORS, failed, guarded, ok, skipped, warning
 from undrift.lists import as_list, first_few, plural
 from undrift.place import Place
 

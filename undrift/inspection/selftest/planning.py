@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from botocore.exceptions import ClientError
 
-from undrift.aws.errors import Failure
+from undrift.aws.errors import Failure, error_code
 from undrift.deployment import LambdaFunction
 from undrift.durations import parse_duration
 from undrift.inspection.doctor import CheckResult
 from undrift.inspection.doctor.permissions import read_policies
 from undrift.inspection.selftest.context import SelfTest
-from undrift.inspection.selftest.results import error_code, skipped
+from undrift.inspection.selftest.results import skipped
 from undrift.inspection.selftest.scratch import GLOBAL_KINDS, REGIONAL_KINDS, Target, manifest_of
 from undrift.kinds import is_kind, kind
 from undrift.lists import as_list

@@ -13,9 +13,9 @@ from undrift.deployment import InternalQueue, LambdaFunction
 from undrift.engine import failing_message
 from undrift.engine.queues import MARK
 from undrift.inspection.doctor import CheckResult
-from undrift.inspection.doctor.probe import RESTORE
+from undrift.inspection.doctor.probe import RESTORE, is_denied
 from undrift.inspection.selftest.context import SelfTest
-from undrift.inspection.selftest.results import failed, is_denied, ok, skipped
+from undrift.inspection.selftest.results import failed, ok, skipped
 from undrift.lists import plural
 from undrift.store.health import Shard
 from undrift.store.layout import Family

@@ -6,7 +6,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from undrift.aws.errors import Failure
 from undrift.inspection.doctor import CheckResult, CheckStatus
-from undrift.inspection.doctor.probe import DENIED
+from undrift.inspection.doctor.probe import is_denied
 from undrift.place import Place
 
 AWS_ERRORS = (BotoCoreError, ClientError, Failure)
@@ -27,16 +27,6 @@ def warning(check: str, place: Place, message: str, fix: str) -> CheckResult:
 
 def failed(check: str, place: Place, message: str, fix: str) -> CheckResult:
     return CheckResult(check, place, CheckStatus.FAILED, message, fix)
-
-
-def error_code(error: Exception) -> str:
-    if isinstance(error, ClientError):
-        return str(error.response.get("Error", {}).get("Code", ""))
-    return error.code if isinstance(error, Failure) else type(error).__name__
-
-
-def is_denied(error: Exception) -> bool:
-    return bool(DENIED.search(error_code(error)))
 
 
 def explain(check: str, place: Place, error: Exception) -> CheckResult:

@@ -12,8 +12,9 @@ from undrift.aws.errors import Failure
 from undrift.aws.executor import Executor
 from undrift.engine.apply.apply import propose, store_proposal
 from undrift.inspection.doctor import CheckResult
+from undrift.inspection.doctor.probe import is_denied
 from undrift.inspection.selftest.context import SelfTest
-from undrift.inspection.selftest.results import explain, failed, is_denied, skipped
+from undrift.inspection.selftest.results import explain, failed, skipped
 from undrift.kinds import kind
 from undrift.kinds.listed import Listed
 from undrift.manifests.model import Bundle, Control, Manifest
