@@ -4,7 +4,6 @@ from undrift.place import Place
 
 _NO_HTTP_API = ("mx-central-1",)
 _NO_INVOKE_POLICIES = ("me-central-1",)
-_EMULATOR_ACCOUNT = "000000000000"  # no real account has this id
 
 
 def has_http_api(place: Place) -> bool:
@@ -13,4 +12,4 @@ def has_http_api(place: Place) -> bool:
 
 def has_invoke_policies(place: Place) -> bool:
     """Whether CloudFormation has AWS::Lambda::ResourcePolicy."""
-    return place.partition == "aws" and place.region not in _NO_INVOKE_POLICIES and place.account != _EMULATOR_ACCOUNT
+    return place.partition == "aws" and place.region not in _NO_INVOKE_POLICIES and not place.is_emulated

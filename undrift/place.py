@@ -24,6 +24,11 @@ class Place:
         return _HOMES[self.partition]
 
     @property
+    def is_emulated(self) -> bool:
+        """Whether it has ministack's and LocalStack's account id, which AWS gives to nobody. The sandbox's has not."""
+        return self.account == "000000000000"
+
+    @property
     def domain(self) -> str:
         return _DOMAINS.get(self.partition, "amazonaws.com")
 

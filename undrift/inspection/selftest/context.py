@@ -15,7 +15,6 @@ from undrift.store.selftests import SelfTestRun, SelfTests
 
 DEFAULT_MEMBER_ROLE = "OrganizationAccountAccessRole"
 _SHORT_TIMEOUT = 120  # seconds; a healthy deployment may need longer, for a slow event or the next tick
-_EMULATED_ACCOUNT = "000000000000"  # ministack's and LocalStack's, which AWS gives to nobody
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class SelfTest:
     @property
     def is_emulated(self) -> bool:
         """The sandbox is not such an emulator: it lacks nothing that the self-test needs."""
-        return self.runtime.home.account == _EMULATED_ACCOUNT
+        return self.runtime.home.is_emulated
 
     @property
     def short_timeout_advice(self) -> str:
