@@ -8,6 +8,7 @@ from pathlib import Path
 
 from undrift.errors import UndriftError
 from undrift.kinds import NAMES
+from undrift.manifests.yaml_io.files import SUFFIXES
 from undrift.manifests.yaml_io.reading import DocumentReader, SourceFile
 
 _FOLDER = Path("desired_state")
@@ -46,7 +47,7 @@ def addresses() -> list[str]:
 def _declared_in(path: Path) -> Iterator[str]:
     """An address for each document, or "" for one that has none."""
     with suppress(OSError, UnicodeError, UndriftError):
-        if path.suffix not in (".yaml", ".yml", ".json") or not path.is_file() or path.stat().st_size > _FILE_BYTES:
+        if path.suffix not in SUFFIXES or not path.is_file() or path.stat().st_size > _FILE_BYTES:
             return
         for document in DocumentReader([]).documents(SourceFile(path.name, path.read_text("utf-8-sig"))):
             match document.data:

@@ -56,13 +56,8 @@ def _admits(values: dict[str, list[str]], account: str) -> bool:
 
 def _check_stack_set(info: DeploymentInfo) -> Iterator[ProbeResult]:
     name, client = info.deployment.member_role, info.client("cloudformation")
-    request, instances = {"StackSetName": name, "CallAs": info.stack_set_caller}, []
-    while True:
-        page = client.list_stack_instances(**request)
-        instances += page["Summaries"]
-        if not page.get("NextToken"):
-            break
-        request["NextToken"] = page["NextToken"]
+    pages = client.get_paginator("list_stack_instances").paginate(StackSetName=name, CallAs=info.stack_set_caller)
+    instances = [one for page in pages for one in page["Summaries"]]
     broken = [one for one in instances if one.get("StackInstanceStatus", {}).get("DetailedStatus") in _FAILED]
     fix = (
         f"Fix the cause in that account, then retry with Edit StackSet details on {name} in the CloudFormation console."

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from undrift.kinds.elbv2.listener_api import elbv2
 from undrift.kinds.elbv2.rule_matching import may_be_another_rule, pair_rules
 from undrift.kinds.elbv2.rules import Rule
+from undrift.lists import batches
 from undrift.resource import Gone, Read, Reply, read_tags
 from undrift.resource.api import CallError
 from undrift.resource.fields.tags import writable_tags
@@ -43,7 +44,7 @@ class KnownRules(NamedTuple):
 
 def _read_tags(read: Read, arns: list[str]) -> dict[str, dict[str, str]]:
     """Empty if they cannot be read, which must not stop a repair."""
-    calls = (elbv2.call("DescribeTags", ResourceArns=arns[at : at + _BATCH]) for at in range(0, len(arns), _BATCH))
+    calls = (elbv2.call("DescribeTags", ResourceArns=batch) for batch in batches(arns, _BATCH))
     try:
         described = [one for call in calls for one in read(call).get("TagDescriptions", ())]
     except (CallError, Gone):
