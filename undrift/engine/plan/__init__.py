@@ -1,1 +1,1 @@
-"""Dry runs for `plan`, `check` and `accept`. Nothing here writes to AWS."""
+"""Dry runs for `plan`, `check`, `accept` and `repair`. The last two also store a request. Nothing writes to AWS."""
