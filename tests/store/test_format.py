@@ -1,4 +1,7 @@
-"""Tests that format 1 stays readable. format-1.jsonl is a table that the first release wrote: never rewrite it."""
+"""Tests that what each release stored stays readable. Never rewrite the files that hold it.
+
+format-1.jsonl is a table that 0.1.0 wrote. release-0.2.0.jsonl has sample items from many tables, so keys may repeat.
+"""
 
 import json
 import zlib
@@ -16,26 +19,38 @@ from undrift.engine.desired import Desired, StoredLookup
 from undrift.engine.reconcile import release
 from undrift.engine.reconcile.context import Reconciliation
 from undrift.engine.reconcile.outcome import Outcome
+from undrift.manifests.tool_listing import recorded_listings
 from undrift.sandbox.cloud.loopback import HOME
 from undrift.store.notices import NoticeType
 from undrift.store.owners import PhysicalResource
 from undrift.store.resources import LEASE
+from undrift.store.selftests import SelfTests
 from undrift.store.sources import Head
 from undrift.store.store import Store
 
 WRITTEN = 1_790_000_010
-ITEMS = [
-    json.loads(line, object_hook=lambda value: {"B": b64decode(value["B"])} if "B" in value else value)
-    for line in Path(__file__).with_name("format-1.jsonl").read_text().splitlines()
-]
+
+
+def items_in(file):
+    return [
+        json.loads(line, object_hook=lambda value: {"B": b64decode(value["B"])} if "B" in value else value)
+        for line in Path(__file__).with_name(file).read_text().splitlines()
+    ]
+
+
+ITEMS = items_in("format-1.jsonl")
+
+
+def store_with(items):
+    table = MemoryTable()
+    for item in items:
+        table.put_item(Item=item)
+    return Store(table, "undrift")
 
 
 @pytest.fixture
 def store():
-    table = MemoryTable()
-    for item in ITEMS:
-        table.put_item(Item=item)
-    return Store(table, "undrift")
+    return store_with(ITEMS)
 
 
 def keeps(read, stored):
@@ -50,6 +65,7 @@ def keeps(read, stored):
 def documents(store, item):
     """Each JSON document of an item, with the model that the store reads from it."""
     partition, name = key = item["pk"]["S"], item["sk"]["S"]
+    family, _, rest = partition.partition("#")
     readers = {
         "desired": lambda: store.resources.get(name).manifest,
         "status": lambda: store.resources.get(name).status,
@@ -62,17 +78,33 @@ def documents(store, item):
         ),
         "published": lambda: store.catalogue.published()[name],
         "claim": lambda: store.claims.get(name).claim,
-    }
+        "block": lambda: store.guards.read().blocks[0],
+        "period": lambda: next(store.past_states.covering(float(item["since"]["N"]))),
+        "selftest": lambda: SelfTests(store.table).all()[0],
+    } | {
+        "PIPELINE": {"spec": lambda: store.pipelines.get(name).spec},
+        "FOLLOWED": {"status": lambda: store.pipelines.followed(rest)[name]},
+        "GIT": {
+            one: lambda one=one: getattr(store.git_sources.get(name), one) for one in ("spec", "status", "request")
+        },
+        "UNMANAGED": {"status": lambda: store.unmanaged.all()[0].status},
+    }.get(family, {})
     yield from ((item[attribute]["S"], read()) for attribute, read in readers.items() if attribute in item)
     if "inbox" in item:
         yield from zip(sorted(item["inbox"]["SS"]), store.resources.get(name).inbox, strict=True)
-    if "data" in item:
+    if family == "CREATED":
+        yield from zip(sorted(item["events"]["SS"]), store.created.of(rest)[0].events, strict=True)
+    if family == "LISTING":
+        listings = json.loads(zlib.decompress(item["data"]["B"]))
+        yield from zip(map(json.dumps, listings), store.listings.of(name.partition("#")[0]), strict=True)
+    if family == "REV":
         _, source, revision = partition.split("#")
         yield zlib.decompress(item["data"]["B"]), store.sources.revision(Head(source, revision, None, True, 0))
 
 
-def test_every_document_loads_with_nothing_lost(store):
-    opened = [pair for item in ITEMS for pair in documents(store, item)]
+@pytest.mark.parametrize("file", ["format-1.jsonl", "release-0.2.0.jsonl"])
+def test_every_document_loads_with_nothing_lost(file):
+    opened = [pair for item in items_in(file) for pair in documents(store_with([item]), item)]
     assert len(opened) > 40
     for text, model in opened:
         dumps = (model.model_dump(mode="json", by_alias=alias) for alias in (True, False))
@@ -146,3 +178,11 @@ def test_the_hashes_of_desired_values_are_those_of_the_first_release(store):
     """format-1.jsonl holds none. If they changed, drift would be taken for a newly declared value."""
     desired = Desired.of(store.resources.get(WEB).manifest, HOME, StoredLookup(store))
     assert desired.hashes() == {"ingress": "55242e763760", "name": "bde1489624c3", "tags": "77604f790d46"}
+
+
+def test_an_imports_record_loads_with_nothing_lost(tmp_path):
+    text = Path(__file__).with_name("import-record-0.2.0.json").read_text()
+    (tmp_path / ".undrift-import.json").write_text(text)
+    read = [listing.model_dump(mode="json") for listing in recorded_listings([tmp_path])]
+    assert read
+    assert keeps(read, list(json.loads(text)["listings"].values()))
