@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.requirements import missing
 from tests.support.shop_estate import ORDERS, SHOP, WEB
 from undrift.cli import completion, connection
 
@@ -66,8 +67,9 @@ def test_addresses_come_from_the_files_that_can_be_read(complete, declare):
     assert complete("undrift undo shop/S") == [WEB]
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_the_script_completes_in_bash(declare, tmp_path):
+    if not shutil.which("bash"):
+        missing("needs bash")
     declare(SHOP)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(["bash", "--norc", "-c", BASH], capture_output=True, text=True, cwd=tmp_path, env=env)

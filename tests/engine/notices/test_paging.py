@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.engine.notices.test_delivery import DESIRED, WEB, open_ssh, shorten_timeout
+from tests.support.requirements import missing
 from undrift.blueprint.alarms import alarms
 from undrift.blueprint.arns import Arns
 from undrift.resource.compare import Change
@@ -67,10 +68,13 @@ def test_each_subscription_gets_only_its_own_messages(world):
     assert (named, world.mail(pager)) == (set(json.loads(ALARMS["FilterPolicy"])["AlarmName"]), [])
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_the_script_makes_an_incident_of_a_notice_and_of_the_confirmation(world):
+    if not shutil.which("node"):
+        missing("needs Node.js")
+
     def transformed(message):
         done = subprocess.run(["node", "-e", PD + SCRIPT], input=json.dumps(message), capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)[0]
 
     pager = deploy(world, 0)

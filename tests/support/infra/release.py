@@ -1,6 +1,5 @@
 """The released version, from Git, to upgrade from."""
 
-import os
 import subprocess
 import sys
 import tarfile
@@ -8,9 +7,8 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
-import pytest
-
 from tests.support.infra.tools import ROOT, run
+from tests.support.requirements import missing
 
 COMMIT = "5b6ca09"
 
@@ -23,7 +21,6 @@ class Release:
     def extract(cls, folder):
         archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True)
         if archive.returncode:
-            missing = pytest.fail if os.environ.get("UNDRIFT_REQUIRE_SHARED") == "1" else pytest.skip
             missing(f"needs the released commit {COMMIT}, which this clone lacks")
         with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="fully_trusted")
