@@ -17,7 +17,8 @@ def test_no_importer_module_imports_or_names_a_kind():
     named = {(name, node.value) for name, node in nodes if isinstance(node, ast.Constant) and node.value in NAMES}
 
     assert ("inventory.py", "undrift.kinds") in imported
-    assert {module for _, module in imported if module.startswith("undrift.kinds.")} == {"undrift.kinds.listed"}
+    below_kinds = {one for one in imported if one[1].startswith("undrift.kinds.")}
+    assert below_kinds == {(name, "undrift.kinds.listed") for name in ("turn.py", "sync.py")}
     with_tags = ("stacks.py", "generic_properties.py", "tool_record.py")
     # The key of a tag, of an installed module and of an S3 object.
     assert named == {(name, "Key") for name in (*with_tags, "configuration.py", "s3.py")}
