@@ -123,11 +123,11 @@ def test_a_namespace_names_only_a_webhooks_secret_and_the_error_repeats_no_url(w
     assert "hunter2" not in str(refused.value)
 
 
-def test_doctor_names_each_secret_that_the_notifier_cannot_read(world):
+def test_doctor_names_each_secret_that_the_notifier_cannot_read(world, slack):
     secrets = world.client("secretsmanager")
     key = world.client("kms").create_key()["KeyMetadata"]["Arn"]
     for name, more in {"fine": {}, "deleted": {}, "own-key": {"KmsKeyId": key}}.items():
-        secrets.create_secret(Name=f"undrift-slack/{name}", SecretString="https://example.com/hook", **more)
+        secrets.create_secret(Name=f"undrift-slack/{name}", SecretString=slack.url, **more)
     secrets.create_secret(Name="undrift-slack/empty")
     secrets.delete_secret(SecretId="undrift-slack/deleted")
     declare(world, {name: f"undrift-slack/{name}" for name in ("absent", "deleted", "empty", "fine", "own-key")})
