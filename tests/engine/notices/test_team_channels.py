@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.engine.notices.conftest import serving_slack
+from tests.support.slack import serving_slack
 from undrift.blueprint.iam.user_policies import Person, person_statements
 from undrift.deployment import InternalQueue
 from undrift.engine.notices import delivery
