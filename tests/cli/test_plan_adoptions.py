@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.engine_harness import manifest
 from undrift.cli.views import adoptions
 
 PUBLIC = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "*", "Action": "sqs:SendMessage"}]}
@@ -30,9 +31,8 @@ def estate(world, declare, monkeypatch):
             live = {"DelaySeconds": "9" if name in ("repaired", "reported") else "0"}
             live |= {"Policy": json.dumps(PUBLIC)} if policy else {}
             world.client("sqs").create_queue(QueueName=name, Attributes=live)
-        document = {"apiVersion": "undrift/v1", "kind": "Queue", "metadata": {"name": name, "namespace": "shop"}}
-        documents.append(document | {"control": {"adopt": True} | control, "spec": {"delaySeconds": 0} | policy})
-    declare("\n---\n".join(map(json.dumps, documents)))
+        documents.append(manifest("Queue", name, {"adopt": True} | control, "shop", delaySeconds=0, **policy))
+    declare("".join(documents))
 
 
 def listed(result):
@@ -65,9 +65,7 @@ def test_an_adoption_shows_the_drift_that_it_leaves(cli, world, declare):
     ec2.authorize_security_group_ingress(GroupId=group, IpProtocol="tcp", FromPort=22, ToPort=22, CidrIp="0.0.0.0/0")
 
     def adopt(mode):
-        document = {"apiVersion": "undrift/v1", "kind": "SecurityGroup", "metadata": {"name": "web"}}
-        spec = {"description": "Web", "ingress": []}
-        declare(json.dumps(document | {"control": {"adopt": group, "mode": mode}, "spec": spec}))
+        declare(manifest("SecurityGroup", "web", {"adopt": group, "mode": mode}, description="Web", ingress=[]))
         (plan,) = cli("plan", "-o", "json").json["plan"]
         return [[change["field"] for change in plan[key]] for key in ("repairs", "unrepaired")]
 

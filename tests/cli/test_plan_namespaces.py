@@ -2,13 +2,13 @@
 
 import json
 
-from tests.support.claim_samples import composition, text, xrd
+from tests.support.claim_samples import composition, own, text, xrd
 
 SECRET = "undrift-slack/shop"
 
 
 def namespace(**spec):
-    return {"apiVersion": "undrift/v1", "kind": "Namespace", "metadata": {"name": "shop"}, "spec": spec}
+    return own("Namespace", "shop", spec)
 
 
 def test_a_new_namespace_is_listed_with_its_fields_in_every_format(cli, declare):

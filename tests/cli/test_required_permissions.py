@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from tests.support.claim_samples import QUEUE as SENT
-from tests.support.claim_samples import claim, composition, text, xrd
+from tests.support.claim_samples import claim, composition, own, text, xrd
 from tests.support.shop_estate import ORDERS, QUEUE, set_timeout
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.iam.user_policies import Person, person_statements
@@ -53,8 +53,7 @@ def test_each_command_is_allowed_to_its_person_and_to_nobody_with_fewer_permissi
     ]
     assert [least_privileged(*command) for command in incident] == [ON_CALL] * 3
     world.client("secretsmanager").create_secret(Name="undrift-slack/team", SecretString="unused")
-    team = {"apiVersion": "undrift/v1", "kind": "Namespace", "metadata": {"name": "team"}}
-    world.apply(text(team | {"spec": {"slackSecret": "undrift-slack/team"}}), source="teams")
+    world.apply(text(own("Namespace", "team", {"slackSecret": "undrift-slack/team"})), source="teams")
     watching = [("status",), ("history",), ("export", "--out", "out"), ("report", "--out", "r.html"), ("doctor",)]
     assert [least_privileged(*command) for command in watching] == [VIEWER] * 5
     earlier = [("revisions",), ("status", "--at", "0s"), ("export", "--out", "then", "--at", "0s")]

@@ -1,10 +1,10 @@
 """Tests the Slack channels that Namespaces name, through the real notifier under its own role."""
 
-import json
 import threading
 
 import pytest
 
+from tests.support.claim_samples import own, text
 from tests.support.slack import serving_slack
 from undrift.blueprint.iam.user_policies import Person, person_statements
 from undrift.deployment import InternalQueue
@@ -19,12 +19,8 @@ from undrift.store.notices import Notice, NoticeType, taken_in_notice
 SHOP, BILLING = "shop/Queue/orders", "billing/Queue/invoices"
 
 
-def namespace(name, **spec):
-    return json.dumps({"apiVersion": "undrift/v1", "kind": "Namespace", "metadata": {"name": name}, "spec": spec})
-
-
 def declare(world, secrets):
-    world.apply("\n---\n".join(namespace(name, slackSecret=secret) for name, secret in secrets.items()))
+    world.apply(text(*(own("Namespace", name, {"slackSecret": secret}) for name, secret in secrets.items())))
 
 
 @pytest.fixture
@@ -52,7 +48,7 @@ def send_digest(world, *addresses):
 
 
 def team_copies(world, whole):
-    return {one.name.split("/")[-1]: own for one, own in deliveries(world.runtime, whole) if ":" in one.name}
+    return {one.name.split("/")[-1]: copy for one, copy in deliveries(world.runtime, whole) if ":" in one.name}
 
 
 def test_a_team_gets_one_digest_of_its_own_namespaces(world, slack, teams):
@@ -145,8 +141,8 @@ def test_doctor_names_each_secret_that_the_notifier_cannot_read(world, slack):
 
 def test_doctor_checks_the_deployments_own_secret_by_name_or_arn(world):
     def checked(secret):
-        own, _ = slack_check.probes(DeploymentInfo(world.runtime, 0, (), slack_secret=secret))
-        (result,) = own.results()
+        probe, _ = slack_check.probes(DeploymentInfo(world.runtime, 0, (), slack_secret=secret))
+        (result,) = probe.results()
         return result
 
     secrets = world.client("secretsmanager")
