@@ -1,13 +1,11 @@
 """The viewer, on-call and deployer policies allow exactly their commands, by the sandbox's permission checker."""
 
-from types import SimpleNamespace
-
 from tests.support.claim_samples import QUEUE as SENT
 from tests.support.claim_samples import claim, composition, own, text, xrd
+from tests.support.cli import act_as
 from tests.support.shop_estate import ORDERS, QUEUE, set_timeout
 from undrift.blueprint.arns import Arns
 from undrift.blueprint.iam.user_policies import Person, person_statements
-from undrift.cli import connection
 from undrift.deployment import Deployment
 from undrift.sandbox.cloud.loopback import HOME
 from undrift.sandbox.deployment.permissions import RequiredPermission, is_allowed, required_permissions
@@ -19,8 +17,7 @@ VIEWER, ON_CALL, DEPLOYER = Person
 
 def test_each_command_is_allowed_to_its_person_and_to_nobody_with_fewer_permissions(cli, world, declare, monkeypatch):
     create_stack_resources(world.sandbox)
-    session = world.cloud.session("person")
-    monkeypatch.setattr(connection, "boto3", SimpleNamespace(Session=lambda **_: session))
+    act_as(world, monkeypatch, "person")
     policies = {person: person_statements(person, world.deployment, kinds=("Queue",)) for person in Person}
     used = {person: set() for person in Person}
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.cli import act_as
 from tests.support.world import World
 from undrift.blueprint.iam.member_roles import MemberScope
 from undrift.blueprint.iam.user_policies import Person, person_statements
@@ -80,11 +81,6 @@ def leftovers(world):
     found += [*store.resources.all(), *(head.source for head in store.sources.heads())]
     found += [*(run.name for run in SelfTests(store.table).all()), *world.sandbox.queues.bodies(InternalQueue.DEAD)]
     return [text for text in [*found, *(one.id for one in store.notices.undelivered())] if "selftest" in text]
-
-
-def act_as(world, monkeypatch, role):
-    session = world.cloud.session(role)
-    monkeypatch.setattr(connection, "boto3", SimpleNamespace(Session=lambda **_: session))
 
 
 def apply(cli, declare, kind, name, **parts):

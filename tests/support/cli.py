@@ -4,6 +4,7 @@ import io
 import json
 import textwrap
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,6 +20,12 @@ class CliResult:
     @property
     def json(self):
         return json.loads(self.out)
+
+
+def act_as(world, monkeypatch, role):
+    """Gives the command line this role."""
+    session = world.cloud.session(role)
+    monkeypatch.setattr(connection, "boto3", SimpleNamespace(Session=lambda **_: session))
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
 """A fixture that runs the command line under the role of a GitHub Actions job."""
 
-from types import SimpleNamespace
+from functools import partial
 
 import pytest
 
+from tests.support.cli import act_as
 from undrift.blueprint.iam.github import Job, plan_statements
 from undrift.blueprint.iam.member_roles import MemberScope
 from undrift.blueprint.iam.user_policies import Person, person_statements
-from undrift.cli import connection
 from undrift.kinds import NAMES
 from undrift.sandbox.deployment.permissions import is_allowed, is_denied, required_permissions
 
@@ -27,10 +27,6 @@ def assume(world, monkeypatch):
                 str(n) for n in required_permissions(call) if is_denied(n, statements) or not is_allowed(n, statements)
             )
 
-    def become(job):
-        session = world.cloud.session(job)
-        monkeypatch.setattr(connection, "boto3", SimpleNamespace(Session=lambda **_: session))
-
     world.cloud.before.append(check)
-    yield become
+    yield partial(act_as, world, monkeypatch)
     assert denied == []
