@@ -30,6 +30,8 @@ from undrift.store.selftests import SelfTests
 MEMBER = "210987654321"
 WITH_MEMBER = {"members": MemberScope(accounts=(MEMBER,), regions=("eu-west-1",))}
 WORKER = "undrift-us-east-1-worker"
+# Those that the self-test adds to doctor's, other than its cleanup.
+OWN_CHECKS = {"patterns", "actions", "events", "own-writes", "sweep", "senders", "dead-letters", "notices"}
 slow = pytest.mark.slow
 
 
@@ -62,11 +64,11 @@ def selftest(cli, world):
 
 
 class Checks(list):
-    def said(self, result, check=None, **where):
+    def messages(self, result, check=None, **where):
         wanted = {"result": result, **where} | ({"check": check} if check else {})
         return "\n".join(one["message"] for one in self if wanted.items() <= one.items())
 
-    def named(self, result):
+    def names(self, result):
         return {one["check"] for one in self if one["result"] == result}
 
 
@@ -95,6 +97,10 @@ def route_events(world, through):
     world.cloud.on_event[:] = [lambda event: through(event, deliver)]
 
 
+def role_arn(name):
+    return f"arn:aws:iam::{HOME.account}:role/{name}"
+
+
 def url(world, name):
     return world.client("sqs").get_queue_url(QueueName=name)["QueueUrl"]
 
@@ -103,19 +109,18 @@ def url(world, name):
 def test_it_passes_with_nothing_skipped(selftest):
     checks = selftest()
 
-    assert checks.named("skipped") == set()
-    ours = {"patterns", "actions", "events", "own-writes", "sweep", "senders", "dead-letters", "notices", "cleanup"}
-    assert checks.named("ok") >= ours
+    assert checks.names("skipped") == set()
+    assert checks.names("ok") >= {*OWN_CHECKS, "cleanup"}
     for name in ("Queue", "IAM Role"):
         reverted = f"scratch {name} was reverted from its event, which names arn:aws:iam::{HOME.account}:user/developer"
-        assert f"{reverted}. CloudTrail took" in checks.said("ok", "events")
-    assert "reached sns, eventbridge" in checks.said("ok", "notices")
+        assert f"{reverted}. CloudTrail took" in checks.messages("ok", "events")
+    assert "reached sns, eventbridge" in checks.messages("ok", "notices")
 
 
 @slow
 @deployed(kinds=NAMES)
 def test_every_kinds_patterns_and_actions_pass(selftest):
-    assert selftest().named("skipped") == set()
+    assert selftest().names("skipped") == set()
 
 
 @slow
@@ -124,8 +129,8 @@ def test_every_kinds_patterns_and_actions_pass(selftest):
 )
 def test_each_scratch_kind_serves_a_deployment_that_has_no_other(selftest, world):
     checks = selftest()
-    assert f"{world.sandbox.kinds[0]} was reverted from its event" in checks.said("ok", "events")
-    assert "the deployment has none of the kinds" in checks.said("skipped", "events")
+    assert f"{world.sandbox.kinds[0]} was reverted from its event" in checks.messages("ok", "events")
+    assert "the deployment has none of the kinds" in checks.messages("skipped", "events")
 
 
 def test_it_writes_nothing_without_a_yes(cli, world):
@@ -143,8 +148,9 @@ def test_it_names_a_trail_that_is_not_logging_though_a_sweep_reverts_the_change(
 
     checks = selftest(code=1)
 
-    assert checks.named("failed") == {"trail", "events"}
-    assert "A sweep or a retry reverted it. Likely cause: The trail undrift is not" in checks.said("failed", "events")
+    assert checks.names("failed") == {"trail", "events"}
+    failure = checks.messages("failed", "events")
+    assert "A sweep or a retry reverted it. Likely cause: The trail undrift is not" in failure
 
 
 @slow
@@ -156,9 +162,9 @@ def test_it_names_a_rule_that_misses_iam_users(selftest, world):
 
     checks = selftest(code=1)
 
-    assert checks.named("failed") == {"rules", "patterns", "events"}
-    assert "undrift-sqs does not match sqs:AddPermission by an IAM user" in checks.said("failed", "patterns")
-    assert "Likely cause: The pattern of the rule undrift-sqs" in checks.said("failed", "events")
+    assert checks.names("failed") == {"rules", "patterns", "events"}
+    assert "undrift-sqs does not match sqs:AddPermission by an IAM user" in checks.messages("failed", "patterns")
+    assert "Likely cause: The pattern of the rule undrift-sqs" in checks.messages("failed", "events")
 
 
 @slow
@@ -172,12 +178,8 @@ def test_it_names_a_missing_permission(selftest, world):
 
     checks = selftest(code=1)
 
-    assert checks.said("failed", "actions") == f"The role {WORKER} lacks sqs:TagQueue."
-    assert "was not reverted: sqs:TagQueue failed with AccessDenied" in checks.said("failed", "events")
-
-
-def role_arn(name):
-    return f"arn:aws:iam::{HOME.account}:role/{name}"
+    assert checks.messages("failed", "actions") == f"The role {WORKER} lacks sqs:TagQueue."
+    assert "was not reverted: sqs:TagQueue failed with AccessDenied" in checks.messages("failed", "events")
 
 
 @slow
@@ -191,11 +193,11 @@ def test_it_names_an_scp_though_the_simulator_throttles_and_refuses_mixed_action
             denied = {"EvalDecision": "explicitDeny", "OrganizationsDecisionDetail": {"AllowedByOrganizations": False}}
             call.answer({"EvaluationResults": [{"EvalActionName": "sqs:SetQueueAttributes", **denied}]})
 
-    world.cloud.before[:] = [simulate, *world.cloud.before]
+    world.cloud.before.insert(0, simulate)
     world.cloud.fail("iam", "SimulatePrincipalPolicy", "Throttling", times=3)
-    world.cloud.before.insert(0, world.cloud.before.pop())
+    world.cloud.before.insert(0, world.cloud.before.pop())  # the throttling comes before any answer
 
-    assert selftest(code=1).said("failed") == f"A service control policy denies sqs:SetQueueAttributes to {WORKER}."
+    assert selftest(code=1).messages("failed") == f"A service control policy denies sqs:SetQueueAttributes to {WORKER}."
 
 
 def add_scp(world, denies):
@@ -215,20 +217,18 @@ def add_scp(world, denies):
 @deployed(kinds=("Queue", "Topic", "LogGroup"))
 def test_an_scp_fails_only_for_what_a_present_resource_needs(selftest, world, cli, declare):
     add_scp(world, {"sqs:DeleteQueue", "sns:SetTopicAttributes", "logs:DescribeLogGroups"}.__contains__)
-    assert "sns:SetTopicAttributes, sqs:DeleteQueue to" in selftest().said("warning", "actions")
+    assert "sns:SetTopicAttributes, sqs:DeleteQueue to" in selftest().messages("warning", "actions")
 
     apply(cli, declare, "Topic", "orders")
-    assert selftest(code=1).said("failed") == f"A service control policy denies sns:SetTopicAttributes to {WORKER}."
+    assert selftest(code=1).messages("failed") == f"A service control policy denies sns:SetTopicAttributes to {WORKER}."
 
 
 @slow
 def test_an_scp_that_seems_to_deny_what_has_just_worked_is_not_believed(selftest, world):
     add_scp(world, lambda action: True)
     checks = selftest()
-    assert ("says so of calls that work" in checks.said("skipped", "actions"), checks.said("ok", "actions")) == (
-        True,
-        "",
-    )
+    assert "says so of calls that work" in checks.messages("skipped", "actions")
+    assert checks.messages("ok", "actions") == ""
 
 
 @deployed(kinds=("Queue", "Role"), **WITH_MEMBER)
@@ -243,8 +243,8 @@ def test_it_names_a_members_broken_forwarding(selftest, world, cli, declare):
     checks = selftest(code=1)
 
     assert {(one["account"], one["region"]) for one in checks if one["result"] == "failed"} == {(MEMBER, "eu-west-1")}
-    assert "Likely cause: The rule undrift-us-east-1-sqs is disabled." in checks.said("failed", "events")
-    assert "assumed-role/OrganizationAccountAccessRole/" in checks.said("ok", "events", account=MEMBER)
+    assert "Likely cause: The rule undrift-us-east-1-sqs is disabled." in checks.messages("failed", "events")
+    assert "assumed-role/OrganizationAccountAccessRole/" in checks.messages("ok", "events", account=MEMBER)
 
 
 @slow
@@ -257,8 +257,8 @@ def test_a_listed_member_whose_role_cannot_be_assumed_is_skipped(selftest, world
     world.cloud.before.append(refuse)
     checks = selftest("--member-role", "ops")
 
-    assert "you could not assume ops" in checks.said("skipped", "events", account=MEMBER)
-    assert checks.said("ok", "patterns", account=MEMBER)
+    assert "you could not assume ops" in checks.messages("skipped", "events", account=MEMBER)
+    assert checks.messages("ok", "patterns", account=MEMBER)
 
 
 @slow
@@ -281,8 +281,8 @@ def test_it_waits_for_events_that_are_late_or_lost(selftest, world, monkeypatch,
     monkeypatch.setattr(connection, "sleep", sleep_longer)
     checks = selftest("--timeout", "10m")
 
-    assert "CloudTrail took 40s, and undrift 0s." in checks.said("ok", "events")
-    assert checks.said("ok", "own-writes")
+    assert "CloudTrail took 40s, and undrift 0s." in checks.messages("ok", "events")
+    assert checks.messages("ok", "own-writes")
 
 
 def delay_events(world, monkeypatch, seconds):
@@ -305,7 +305,7 @@ def delay_events(world, monkeypatch, seconds):
 def test_the_delay_is_that_of_the_reverted_changes_own_event(selftest, world, monkeypatch, seconds):
     """The event of the create comes first and reverts the first change, and a recheck follows it."""
     delay_events(world, monkeypatch, seconds)
-    said = selftest("--timeout", "10m").said("ok", "events")
+    said = selftest("--timeout", "10m").messages("ok", "events")
     assert seconds <= parse_duration(said.partition("CloudTrail took ")[2].partition(",")[0]) <= seconds + 6
 
 
@@ -331,7 +331,7 @@ def test_a_tool_that_tags_new_resources_is_not_taken_for_the_caller(selftest, wo
             world.client("sqs", "tagger").tag_queue(QueueUrl=call.params["QueueUrl"], Tags={"owner": "you"})
 
     world.cloud.before.append(tag_first)
-    assert "user/developer. CloudTrail took" in selftest().said("ok", "events")
+    assert "user/developer. CloudTrail took" in selftest().messages("ok", "events")
 
 
 @slow
@@ -349,7 +349,7 @@ def test_a_source_that_another_run_removes_at_the_same_time_is_no_failure(selfte
         store_proposal(runtime, proposal, confirmations)
 
     monkeypatch.setattr(cleanup, "store_proposal", after_the_other)
-    assert selftest().said("ok", "cleanup")
+    assert selftest().messages("ok", "cleanup")
 
 
 @pytest.fixture
@@ -364,10 +364,10 @@ def hub_in_ireland(cloud, monkeypatch):
 def test_a_hub_outside_us_east_1_gets_iams_events_from_there(hub_in_ireland, selftest, world):
     checks = selftest("--region", "eu-west-1")
 
-    assert checks.named("skipped") == set()
+    assert checks.names("skipped") == set()
     for account in (HOME.account, MEMBER):
-        assert "Queue was reverted" in checks.said("ok", "events", account=account, region="eu-west-1")
-        assert "IAM Role was reverted" in checks.said("ok", "events", account=account, region="us-east-1")
+        assert "Queue was reverted" in checks.messages("ok", "events", account=account, region="eu-west-1")
+        assert "IAM Role was reverted" in checks.messages("ok", "events", account=account, region="us-east-1")
 
 
 @slow
@@ -384,7 +384,7 @@ def test_a_change_that_a_sweep_reverted_first_is_made_again(selftest, world):
 
     route_events(world, delay_the_first)
     with world.cloud.recording() as calls:
-        assert "reverted from its event" in selftest().said("ok", "events")
+        assert "reverted from its event" in selftest().messages("ok", "events")
     assert any("changed-2" in str(call.params) for call in calls if call.operation == "TagQueue")
 
 
@@ -400,8 +400,8 @@ def test_it_names_own_writes_that_come_back_and_a_queue_that_takes_anyones_messa
 
     checks = selftest(code=1)
 
-    assert "undrift's own TagQueue" in checks.said("failed", "own-writes")
-    assert "undrift-work, undrift-shards, undrift-notices accepted" in checks.said("failed", "senders")
+    assert "undrift's own TagQueue" in checks.messages("failed", "own-writes")
+    assert "undrift-work, undrift-shards, undrift-notices accepted" in checks.messages("failed", "senders")
 
 
 @slow
@@ -430,8 +430,8 @@ def test_where_undrift_must_not_revert_only_the_event_is_tested(
 
     checks = selftest()
 
-    assert "arrived as an event" in checks.said("ok", "events")
-    assert reason in checks.said("skipped", "events")
+    assert "arrived as an event" in checks.messages("ok", "events")
+    assert reason in checks.messages("skipped", "events")
     assert bool(store.guards.read().brake.engaged) == (situation == "brake")
 
 
@@ -441,14 +441,14 @@ def test_a_role_whose_pipeline_would_take_in_the_scratch_resources_creates_none(
 ):
     apply(cli, declare, "Pipeline", "shop", spec={"roles": [role_arn("ci/deploy")]})
     act_as(world, monkeypatch, "deploy")
-    assert "Pipeline shop would take in" in selftest().said("skipped", "events")
+    assert "Pipeline shop would take in" in selftest().messages("skipped", "events")
 
 
 @slow
 @deployed(kinds=("SecurityGroup",))
 def test_no_default_vpc_is_a_reason_to_skip(selftest, world):
     world.cloud.before.append(lambda call: call.operation == "DescribeVpcs" and call.answer({"Vpcs": []}))
-    assert "has no default VPC" in selftest().said("skipped", "events")
+    assert "has no default VPC" in selftest().messages("skipped", "events")
 
 
 @slow
@@ -465,9 +465,9 @@ def test_what_the_caller_may_not_do_is_skipped(selftest, world, monkeypatch, per
 
     world.cloud.before.insert(0, authorize)
     act_as(world, monkeypatch, "person")
-    ours = {"patterns", "actions", "events", "own-writes", "sweep", "senders", "dead-letters", "notices"}
     checks = selftest()
-    assert (checks.named("ok") & ours, checks.named("skipped") >= ours - proven) == (proven, True)
+    assert checks.names("ok") & OWN_CHECKS == proven
+    assert checks.names("skipped") >= OWN_CHECKS - proven
 
 
 @slow
@@ -477,9 +477,9 @@ def test_other_dead_letters_are_left_alone(selftest, world):
             world.sandbox.queues.send(InternalQueue.DEAD, "someone else's")
 
     world.cloud.after.append(arrive)
-    assert selftest().said("ok", "dead-letters")
+    assert selftest().messages("ok", "dead-letters")
     world.clock.now += 10
-    assert "already holds 1 message" in selftest().said("skipped", "dead-letters")
+    assert "already holds 1 message" in selftest().messages("skipped", "dead-letters")
     assert world.sandbox.queues.bodies(InternalQueue.DEAD) == ["someone else's"]
 
 
@@ -489,7 +489,7 @@ def test_a_message_that_is_never_dead_lettered_is_named_and_then_dropped(selftes
     attributes = {"RedrivePolicy": json.dumps(redrive | {"maxReceiveCount": 1000})}
     world.client("sqs").set_queue_attributes(QueueUrl=url(world, "undrift-work"), Attributes=attributes)
 
-    assert selftest(code=1).named("failed") == {"dead-letters"}
+    assert selftest(code=1).names("failed") == {"dead-letters"}
     assert not [body for body in world.sandbox.queues.bodies(InternalQueue.WORK) if '"until"' in body]
 
 
@@ -498,7 +498,7 @@ def test_a_message_that_is_never_dead_lettered_is_named_and_then_dropped(selftes
 def test_a_broken_channel_is_named_without_its_secret(selftest, world):
     world.client("secretsmanager").create_secret(Name="slack", SecretString="http://127.0.0.1:0/services/s3cr3t")
     checks = selftest(code=1)
-    assert checks.said("failed").startswith("The test notice did not reach slack: Slack could not be reached")
+    assert checks.messages("failed").startswith("The test notice did not reach slack: Slack could not be reached")
     assert "s3cr3t" not in json.dumps(checks)
 
 
@@ -525,7 +525,7 @@ def interrupt_after(world, operation, text, error=KeyboardInterrupt):
 def test_ctrl_c_leaves_nothing(selftest, world, monkeypatch, operation, text):
     act_as(world, monkeypatch, "person")
     interrupt_after(world, operation, text)
-    assert selftest(code=130).said("ok", "cleanup")
+    assert selftest(code=130).messages("ok", "cleanup")
     world.advance(60)
     assert leftovers(world) == []
 
@@ -540,7 +540,7 @@ def test_the_next_run_removes_what_a_killed_one_left_and_nothing_else(selftest, 
         assert cli("selftest", "--yes").code == 130
     assert len(leftovers(world)) == 4  # the queue, its item, its source and the run
 
-    assert "Nothing is left of the earlier self-test" in selftest().said("ok", "cleanup")
+    assert "Nothing is left of the earlier self-test" in selftest().messages("ok", "cleanup")
     assert url(world, "orders")
 
 
