@@ -97,6 +97,21 @@ def route_events(world, through):
     world.cloud.on_event[:] = [lambda event: through(event, deliver)]
 
 
+def delay_events(world, monkeypatch, seconds, pace=lambda pause, late: 1 if pause < 1 else 5):
+    """`pace` gives the seconds that pass in a pause of the command, while those events are on their way."""
+    late, sleep = [], connection.sleep
+
+    def deliver_and_sleep(pause):
+        while late and late[0][0] <= world.clock.now:
+            late.pop(0)[1]()
+            with silence_logs():
+                world.drain()
+        sleep(pace(pause, late))
+
+    route_events(world, lambda event, deliver: late.append((world.clock.now + seconds, lambda: deliver(event))))
+    monkeypatch.setattr(connection, "sleep", deliver_and_sleep)
+
+
 def role_arn(name):
     return f"arn:aws:iam::{HOME.account}:role/{name}"
 
@@ -264,39 +279,13 @@ def test_a_listed_member_whose_role_cannot_be_assumed_is_skipped(selftest, world
 @slow
 @pytest.mark.parametrize("lost", [False, True])
 def test_it_waits_for_events_that_are_late_or_lost(selftest, world, monkeypatch, lost):
-    late, sleep = [], connection.sleep
-
-    def delay(event, deliver):
-        if not (lost and "changed-1" in json.dumps(event)):
-            late.append((world.clock.now + 40, lambda: deliver(event)))
-
-    def sleep_longer(seconds):
-        while late and late[0][0] <= world.clock.now:
-            late.pop(0)[1]()
-            with silence_logs():
-                world.drain()
-        sleep(10 if late or lost else round(seconds))  # an event's time is in whole seconds
-
-    route_events(world, delay)
-    monkeypatch.setattr(connection, "sleep", sleep_longer)
+    # An event's time is in whole seconds.
+    delay_events(world, monkeypatch, 40, pace=lambda pause, late: 10 if late or lost else round(pause))
+    route_events(world, lambda event, deliver: (lost and "changed-1" in json.dumps(event)) or deliver(event))
     checks = selftest("--timeout", "10m")
 
     assert "CloudTrail took 40s, and undrift 0s." in checks.messages("ok", "events")
     assert checks.messages("ok", "own-writes")
-
-
-def delay_events(world, monkeypatch, seconds):
-    late, sleep = [], connection.sleep
-
-    def deliver_and_sleep(pause):
-        while late and late[0][0] <= world.clock.now:
-            late.pop(0)[1]()
-            with silence_logs():
-                world.drain()
-        sleep(1 if pause < 1 else 5)
-
-    route_events(world, lambda event, deliver: late.append((world.clock.now + seconds, lambda: deliver(event))))
-    monkeypatch.setattr(connection, "sleep", deliver_and_sleep)
 
 
 @slow
