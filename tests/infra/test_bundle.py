@@ -26,7 +26,8 @@ def test_the_runtime_is_one_that_the_machine_can_compile_for(monkeypatch, runnin
     monkeypatch.setattr(bundle, "this_machine", lambda: bundle.BundleTarget(running, None))
     monkeypatch.setattr(bundle, "compiler", lambda target: target.python in (running, *installed))
     assert bundle.lambda_target() == bundle.BundleTarget(runtime, bundle.LAMBDA.platform)
-    assert note in bundle.runtime_note() if note else not bundle.runtime_note()
+    assert note in bundle.runtime_note()
+    assert bool(bundle.runtime_note()) == bool(note)
 
 
 def test_bytecode_is_reproducible_and_is_used_whatever_the_files_times(tmp_path):

@@ -18,7 +18,7 @@ def test_each_public_region_has_its_partition_and_domain():
             assert place.home_region in partition["regions"]
 
 
-def test_a_region_without_http_apis_gets_no_claims_api():
+def test_http_apis_are_known_to_be_missing_from_a_region():
     assert [has_http_api(Place(ACCOUNT, name)) for name in ("eu-west-1", "mx-central-1")] == [True, False]
 
 

@@ -31,15 +31,15 @@ def test_a_quiet_sweep_reads_the_items_once_from_its_start_to_its_close(harness,
 
 
 @pytest.mark.parametrize(
-    ("limit", "reads"),
-    [({}, 0), ({"_MAX_PACKED": 10}, 1), ({"_MAX_KEPT": 1}, 1), ({"waits": carried_items.MAX_AGE + 1}, 1)],
+    ("limits", "wait", "reads"),
+    [({}, 0, 0), ({"_MAX_PACKED": 10}, 0, 1), ({"_MAX_KEPT": 1}, 0, 1), ({}, carried_items.MAX_AGE + 1, 1)],
 )
-def test_a_shard_reads_the_items_that_did_not_fit_or_are_old(harness, world, monkeypatch, limit, reads):
+def test_a_shard_reads_the_items_that_did_not_fit_or_are_old(harness, world, monkeypatch, limits, wait, reads):
     harness.apply_and_settle(group(), group("db"))
-    for name in limit.keys() - {"waits"}:
-        monkeypatch.setattr(carried_items, name, limit[name])
+    for name, limit in limits.items():
+        monkeypatch.setattr(carried_items, name, limit)
     start_sweep(world.runtime)
-    world.clock.now += limit.get("waits", 0)
+    world.clock.now += wait
     with world.cloud.recording() as calls:
         world.drain()
     assert (item_reads(calls), world.runtime.store.health.sweep().complete) == (["BatchGetItem"] * reads, True)
