@@ -1,24 +1,21 @@
 """The real `cdk bootstrap` and `cdk deploy`, and the bundled functions under their own roles."""
 
 import json
-import os
 import shlex
 import shutil
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import boto3
 import pytest
 from botocore.exceptions import ClientError
 
 from tests.support.claim_samples import own
-from tests.support.infra.ministack import ACCOUNT, REGION, bootstrapped, eventually
+from tests.support.infra.ministack import ACCOUNT, REGION, bootstrapped, claims_api, clients_of, eventually
 from tests.support.infra.tools import ROOT, cdk
 from tests.support.kinds.example import allow
-from undrift.aws.claims_api import ClaimsApi, ClaimsApiError
-from undrift.aws.clients import Clients
+from undrift.aws.claims_api import ClaimsApiError
 from undrift.deployment import Deployment, LambdaFunction
 from undrift.engine.apply.apply import apply
 from undrift.engine.apply.loading import load_for
@@ -177,11 +174,8 @@ def test_a_team_claims_a_queue_through_the_endpoint_with_no_other_right(deployed
     apply(deployed.runtime, load_for(deployed.runtime, [tmp_path]), "teams")
 
     def endpoint(role):
-        keys = deployed.client("sts").assume_role(RoleArn=roles[role], RoleSessionName="ci")["Credentials"]
-        clients = Clients(boto3.Session(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"]), DEPLOYMENT)
-        # ministack's own URL has a host name that nothing resolves, so the same API is reached by its path.
-        api = urlsplit(ClaimsApi(deployed.runtime.clients if role == "unlinked" else clients).url).netloc.split(".")[0]
-        return ClaimsApi(clients, f"{os.environ['AWS_ENDPOINT_URL']}/_aws/execute-api/{api}/$default")
+        clients = clients_of(roles[role], DEPLOYMENT)
+        return claims_api(clients, found_by=deployed.runtime.clients if role == "unlinked" else clients)
 
     path, alpha = ("namespaces", "alpha", "claims", "mail"), endpoint("alpha")
     claim = {"apiVersion": "platform.example.org/v1", "kind": "WorkQueue", "metadata": {"name": "mail"}}

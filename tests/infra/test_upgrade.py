@@ -1,23 +1,19 @@
 """Deploys the release on ministack, uses it, and deploys this version over it."""
 
 import json
-import os
 import shlex
 import shutil
 import sys
 from types import SimpleNamespace
-from urllib.parse import urlsplit
 
 import boto3
 import pytest
 
 from tests.support.claim_samples import own
-from tests.support.infra.ministack import ACCOUNT, REGION, bootstrapped, eventually
+from tests.support.infra.ministack import ACCOUNT, REGION, bootstrapped, claims_api, clients_of, eventually
 from tests.support.infra.release import Release
 from tests.support.infra.tools import OFFLINE, ROOT, cdk
 from tests.support.kinds.example import allow
-from undrift.aws.claims_api import ClaimsApi
-from undrift.aws.clients import Clients
 from undrift.cli import main
 from undrift.deployment import Deployment, LambdaFunction
 from undrift.engine.runtime import Runtime
@@ -36,14 +32,6 @@ def claim(timeout):
     return head | {"spec": {"visibilityTimeout": timeout}}
 
 
-def team_api(runtime, role):
-    keys = boto3.Session().client("sts").assume_role(RoleArn=role, RoleSessionName="ci")["Credentials"]
-    clients = Clients(boto3.Session(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"]), DEPLOYMENT)
-    # ministack's own URL has a host name that nothing resolves, so the same API is reached by its path.
-    api = urlsplit(ClaimsApi(runtime.clients).url).netloc.split(".")[0]
-    return ClaimsApi(clients, f"{os.environ['AWS_ENDPOINT_URL']}/_aws/execute-api/{api}/$default")
-
-
 def use_the_release(release, runtime, folder):
     """Adds a source, a claim and a pause to what the deploy loaded. Returns the team's client."""
     iam, trust = boto3.Session().client("iam"), allow("sts:AssumeRole", Principal={"AWS": ACCOUNT})
@@ -54,7 +42,7 @@ def use_the_release(release, runtime, folder):
     )
     (folder / "jobs.json").write_text(json.dumps(own("Queue", "jobs", {"visibilityTimeout": 60})))
     release.cli("apply", folder, "--source", "teams", "--yes")
-    team = team_api(runtime, role)
+    team = claims_api(clients_of(role, DEPLOYMENT), found_by=runtime.clients)
     assert team.call("PUT", *CLAIM, body=claim(45))["stored"]
     items = runtime.store.resources.all
     eventually(lambda: all(item.status.state == "InSync" for item in items().values()), items)

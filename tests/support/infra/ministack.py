@@ -10,13 +10,17 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from signal import SIGKILL
+from urllib.parse import urlsplit
 
+import boto3
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.infra.tools import cdk, tool
+from undrift.aws.claims_api import ClaimsApi
+from undrift.aws.clients import Clients
 
 HOST, ACCOUNT, REGION = "127.0.0.1", "000000000000", "us-east-1"
 
@@ -89,6 +93,17 @@ def bootstrapped(tmp_path_factory):
             environment.setenv(name, value)
         cdk("bootstrap", f"aws://{ACCOUNT}/{REGION}", cwd=tmp_path_factory.mktemp("empty"))
         yield environment
+
+
+def clients_of(role, deployment):
+    keys = boto3.Session().client("sts").assume_role(RoleArn=role, RoleSessionName="ci")["Credentials"]
+    return Clients(boto3.Session(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"]), deployment)
+
+
+def claims_api(clients, found_by):
+    """ministack's own URL has a host name that nothing resolves, so the same API is reached by its path."""
+    api = urlsplit(ClaimsApi(found_by).url).netloc.split(".")[0]
+    return ClaimsApi(clients, f"{os.environ['AWS_ENDPOINT_URL']}/_aws/execute-api/{api}/$default")
 
 
 def _listens(port):
