@@ -110,6 +110,7 @@ def main() -> None:
             Figure("The worker: start and imports", round(ours.imported), "ms"),
             Figure("The worker: start to repair", round(ours.repaired), "ms"),
             Figure("Ratio", ours.repaired / bare.repaired, at_most=1.5),
+            Figure("Ratio to the script without garbage collection", ours.repaired / uncollected.repaired),
             Figure("The worker without bytecode, once: start to repair", round(uncompiled.repaired), "ms"),
         ]
     )

@@ -39,5 +39,6 @@ def main() -> None:
             Figure("The same, without garbage collection", round(uncollected - start), "ms of CPU"),
             Figure("The worker", round(worker - start), "ms of CPU"),
             Figure("Ratio", (worker - start) / (libraries - start), at_most=1.3),
+            Figure("Ratio, when neither collects garbage", (worker - start) / (uncollected - start)),
         ]
     )
