@@ -12,6 +12,7 @@ from undrift.store.table import Conflict, Key, Row, TableClient, delete, due_at,
 
 SWEEP_KEY: Key = (Family.SWEEP, "current")
 _HEARTBEAT: Key = (Family.DEPLOYMENT, "heartbeat")
+TICK_TIMEOUT = 300  # seconds without a tick, after which the deployment is taken to have stopped
 _STALLED = 300  # seconds; longer than a shard may take, and no longer than the time between sweeps
 
 

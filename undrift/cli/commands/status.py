@@ -21,7 +21,7 @@ from undrift.cli.options import (
 )
 from undrift.cli.views import claims, coverage, current_status, git_sources, past_status, pipelines, resource_status
 from undrift.cli.views.current_status import CurrentStatus
-from undrift.durations import format_time
+from undrift.durations import format_duration, format_time
 from undrift.engine.claims.status import claims_of
 from undrift.engine.query.coverage import source_coverage
 from undrift.engine.query.git_status import GitSourceStatus, git_statuses
@@ -32,6 +32,7 @@ from undrift.engine.runtime import Runtime
 from undrift.errors import UndriftError
 from undrift.manifests.suggestions import suggest
 from undrift.store.guards import Pause
+from undrift.store.health import TICK_TIMEOUT
 from undrift.store.pipelines import possible_maintainers
 from undrift.store.resources import ResourceItem
 from undrift.store.status import State
@@ -80,6 +81,7 @@ def command(
     # Coverage is of whole sources, and selectors and states show only a part of one.
     covered = {} if selection or states else source_coverage(runtime, items, _sources(resources, followed))
     status = CurrentStatus(resources, claim_rows, followed, pulled, covered, current.guards.active_pauses(now))
+    _warn_if_stopped(runtime, now)
     if braked_at := current.guards.brake.engaged:
         output.warn(f"The brake has been on since {format_time(braked_at)}. `undrift resume --brake` releases it.")
     if format is OutputFormat.JSON:
@@ -90,6 +92,15 @@ def command(
         _explain_no_state(in_any_state, resources)
     of_writers = max(pipelines.exit_code(followed), git_sources.exit_code(pulled))
     return _exit_code(resources, claim_rows, braked=bool(braked_at)) or of_writers
+
+
+def _warn_if_stopped(runtime: Runtime, now: float) -> None:
+    """The table outlives a stack that was destroyed or has broken, and goes on saying InSync."""
+    if (last := runtime.store.health.heartbeat().last_tick) and now - last > TICK_TIMEOUT:
+        output.warn(
+            f"undrift's scheduled function has not run for {format_duration(now - last)}, "
+            "so these states may be out of date. Run `undrift doctor`."
+        )
 
 
 def _parse_states(names: Sequence[str], *, past: bool) -> set[str]:

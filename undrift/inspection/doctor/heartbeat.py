@@ -10,9 +10,9 @@ from undrift.engine.tick import CANARY_TIMEOUT, canary_overdue
 from undrift.inspection.doctor.deployment_info import DeploymentInfo
 from undrift.inspection.doctor.probe import NO_TABLE, CheckStatus, Probe, ProbeResult, failed, ok, warning
 from undrift.lists import first_few, plural
+from undrift.store.health import TICK_TIMEOUT
 from undrift.store.layout import Family
 
-_TICK_TIMEOUT = 300
 _OVERDUE = 900
 
 
@@ -31,9 +31,9 @@ def probes(info: DeploymentInfo) -> Iterator[Probe]:
 
 def _check_tick(info: DeploymentInfo) -> Iterator[ProbeResult]:
     last, now = info.runtime.store.health.heartbeat().last_tick, info.now
-    if last and now - last <= _TICK_TIMEOUT:
+    if last and now - last <= TICK_TIMEOUT:
         yield ok(f"The last tick was {format_duration(now - last)} ago.")
-    elif not last and info.deployed and now - info.deployed <= _TICK_TIMEOUT:
+    elif not last and info.deployed and now - info.deployed <= TICK_TIMEOUT:
         yield ProbeResult(
             CheckStatus.SKIPPED, "The deployment is new, and has not ticked yet.", "Check again in a minute."
         )
