@@ -75,6 +75,28 @@ def test_history_says_who_opened_the_port_and_for_how_long(cli, shop, world):
     assert "open for 7s" in cli("history").out
 
 
+def test_history_does_not_say_how_long_a_change_without_an_event_was_open(cli, shop, world):
+    world.events = False
+    open_port(world)
+    world.clock.now += 200
+    assert "repaired" in (out := cli("sweep", "--wait").out + cli("history", WEB).out)
+    assert "open for" not in out
+
+
+def test_status_warns_when_the_deployment_has_stopped(cli, shop, world):
+    world.advance(60)
+    assert cli("status").err == ""
+    world.clock.now += 600
+    stopped = cli("status", "-o", "json")
+    assert "so these states may be out of date" in stopped.err
+    assert (stopped.code, {one["state"] for one in stopped.json["resources"]}) == (0, {"InSync"})
+
+
+def test_an_apply_of_only_settings_does_not_speak_of_removed_resources(cli, declare):
+    declare("apiVersion: undrift/v1\nkind: Settings\nmetadata: {name: default}\nspec: {grace: 1m}")
+    assert "Source default has no resources." in cli("apply", "--yes", "--wait").out
+
+
 def test_history_filters_and_outlives_the_manifest(cli, shop, world):
     group, first = world.item(WEB).status.id, format_time(world.clock.now)
     open_port(world, role="developer")

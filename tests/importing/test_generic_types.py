@@ -51,6 +51,11 @@ def test_with_no_deployment_a_stream_is_not_read_and_the_output_names_its_type(s
     assert f"undrift:kinds and deploy\n  {STREAM}: 1" in undrift(*TERRAFORM).out
 
 
+def test_protect_mode_is_not_suggested_for_types_that_it_never_repairs(shop, undrift):
+    ran = undrift(*LIVE, "--kind", STREAM)
+    assert (list(manifests()), "--mode protect" in ran.out) == ([f"{STREAM}/clicks"], False)
+
+
 def test_only_what_the_state_confirms_is_enforced_and_a_later_import_keeps_the_type(shop, undrift):
     ran = undrift(*TERRAFORM, "--all-types", *JSON)
 

@@ -115,6 +115,8 @@ def test_it_lists_what_import_live_would_less_what_a_source_owns_and_says_what_i
     ]
     assert found[group]["flags"] == [f"{one['field']}: {one['reason']}" for one in flagged] != []
     assert listed(cli, "--flagged").keys() == listed(cli, "--kind", "securitygroup").keys() == {group}
+    only_unflagged = cli("unmanaged", "--flagged", "--kind", "Queue").out
+    assert ("1 without a flag is not listed." in only_unflagged, "To manage one" in only_unflagged) == (True, False)
     assert listed(cli, "--kind", "Queue", "--in-region", "eu-west-1") == {}
     assert "did you mean" in cli("unmanaged", "--kind", "Buckit").err.lower()
 

@@ -80,7 +80,7 @@ def _wait_and_show(runtime: Runtime, proposal: Proposal, deadline: float, result
         if resources:
             resource_status.show(resources, include_in_sync=False)
         elif not any((followed, pulled)):
-            output.echo(f"Source {source} has no resources left.")
+            output.echo(f"Source {source} has no resources.")
     for warning in filter(None, (status.warning for status in followed)):
         output.warn(warning)
     return resource_status.exit_code(resources) or pipelines.exit_code(followed) or (pulled_code if synced else 2)

@@ -20,7 +20,7 @@ from undrift.importing.draft.tolerated import without_tolerated_members
 from undrift.importing.inventory import ImportFindings, ImportNote, Inventory, ListedResource, ResourceIdentity
 from undrift.importing.output.folder import ExistingManifest, ImportedResource, OutputFolder, as_read
 from undrift.importing.output.merging import digests, merged
-from undrift.kinds import is_kind, kind
+from undrift.kinds import is_generic, is_kind, kind
 from undrift.manifests.model import Manifest
 from undrift.manifests.references.resolve import referenced_addresses
 from undrift.manifests.settings import Settings
@@ -35,7 +35,7 @@ class ImportResult:
     # Each resource's address and draft, and "added", "updated" or "unchanged".
     resources: list[tuple[str, ManifestDraft, str]] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    observed: int = 0  # how many are in observe mode by default or by --mode
+    observed: int = 0  # how many that protect mode could repair are in observe mode, by default or by --mode
     listings: list[ToolListing] = field(default_factory=list)  # with `manifests`, these give the coverage
     manifests: list[Manifest] = field(default_factory=list)
 
@@ -81,7 +81,7 @@ def import_into(
             documents[address], outcome = manifest.document(), "added"
             added.append(manifest)
         result.resources.append((address, draft, outcome))
-        result.observed += chosen["mode"] == "observe"
+        result.observed += chosen["mode"] == "observe" and not is_generic(manifest.kind)
         records[_record_key(draft.identity)] = ImportedResource(
             tool=inventory.tool,
             origin=draft.listed.origin,

@@ -65,7 +65,9 @@ def command(
     with output.progress("Reading the history"):
         entries, more = query_history(connection.connect(), query, limit)
     if more:
-        output.info((f"Showing the newest {len(entries)}. Give --limit or --since to see others.", "dim"))
+        output.info(
+            (f"Showing the newest {len(entries)}. Give a larger --limit, or --until, to see earlier ones.", "dim")
+        )
     if format is HistoryFormat.JSON:
         output.print_json({"events": history.as_json(entries)})
     elif format is HistoryFormat.CSV:

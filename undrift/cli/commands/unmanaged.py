@@ -35,7 +35,7 @@ def command(
         output.print_json({"resources": [_as_json(one) for one in shown]})
     else:
         _show(shown)
-        _show_summary(listing, recording=runtime.store.sources.settings()[0].unmanaged == "report")
+        _show_summary(listing, len(shown), recording=runtime.store.sources.settings()[0].unmanaged == "report")
     for line in listing.unread:
         output.error(f"Not read: {line}")
     return 1 if listing.unread else 0
@@ -77,11 +77,13 @@ def _show(resources: list[UnmanagedResource]) -> None:
         output.echo()
 
 
-def _show_summary(listing: UnmanagedListing, *, recording: bool) -> None:
+def _show_summary(listing: UnmanagedListing, shown: int, *, recording: bool) -> None:
     count, opening = len(listing.resources), sum(one.opens for one in listing.resources)
     found = output.plural(count, "unmanaged resource") + (f", {opening:,} with risky access" if opening else "")
     output.echo(found, " among those that could be read." if listing.unread else ".")
-    if count:
+    if shown < count:
+        output.echo(f"{count - shown:,} without a flag {'is' if count - shown == 1 else 'are'} not listed.")
+    if shown:
         output.echo("To manage one, run `undrift import live --id ID --out DIR`.")
     if count and not recording:
         output.echo(

@@ -26,8 +26,7 @@ _COLUMNS = (
 
 def show(entries: Sequence[HistoryEntry]) -> None:
     for entry in entries:
-        seconds = _seconds_open(entry)
-        remark = f"  open for {format_duration(seconds)}" if seconds is not None else ""
+        remark = _time_open(entry)
         remark += f"  found by {entry.trigger}" if entry.trigger == "sweep" else ""
         remark += f"  commit {entry.commit[:12]}" if entry.commit else ""
         action = (f"{entry.action:<10} ", _STYLES.get(entry.action, ""))
@@ -96,6 +95,15 @@ def _csv_cell(value: Any) -> str:
 
 def _call(call: dict[str, Any]) -> str:
     return f"{call['service']}:{call['operation']}" + ("" if call["result"] == "ok" else f" ({call['result']})")
+
+
+def _time_open(entry: HistoryEntry) -> str:
+    """Only an event says when a change was made. Without one, the time counts from when undrift first saw it."""
+    if (seconds := _seconds_open(entry)) is None:
+        return ""
+    if entry.actors:
+        return f"  open for {format_duration(seconds)}"
+    return f"  open for at least {format_duration(seconds)}" if seconds >= 1 else ""
 
 
 def _seconds_open(entry: HistoryEntry) -> float | None:
