@@ -60,6 +60,7 @@ def connect(clients: Clients | None = None) -> Runtime:
             f"Account {deployment.place.account} has no deployment of {deployment.name} in {deployment.place.region}: "
             "give --region, or create one with `undrift init` and `cdk deploy`."
         ) from None
+    runtime = replace(runtime, last_tick=heartbeat.last_tick)
     if heartbeat.kinds is None:  # until the first tick
         return runtime
     return replace(

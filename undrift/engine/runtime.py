@@ -32,6 +32,7 @@ class Runtime:
     claim_operators: tuple[str, ...] = ()  # ARNs of the claims API's operators
     writable_types: frozenset[str] = frozenset()  # the generic types that it may also create, repair and delete
     sweep_minutes: int = SWEEP_MINUTES
+    last_tick: float | None = None  # as of when a command connected
 
     @classmethod
     def connect(

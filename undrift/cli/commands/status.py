@@ -96,7 +96,7 @@ def command(
 
 def _warn_if_stopped(runtime: Runtime, now: float) -> None:
     """The table outlives a stack that was destroyed or has broken, and goes on saying InSync."""
-    if (last := runtime.store.health.heartbeat().last_tick) and now - last > TICK_TIMEOUT:
+    if (last := runtime.last_tick) and now - last > TICK_TIMEOUT:
         output.warn(
             f"undrift's scheduled function has not run for {format_duration(now - last)}, "
             "so these states may be out of date. Run `undrift doctor`."
