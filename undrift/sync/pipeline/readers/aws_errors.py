@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from undrift.aws.errors import Failure
+from undrift.aws.errors import Failure, error_code
 from undrift.errors import UndriftError
 
 RETRY = "The next poll will retry."
@@ -19,7 +19,7 @@ def explained(subject: str, permission: str, document: str = "Pipeline") -> Iter
     try:
         yield
     except ClientError as error:
-        code, message = (error.response.get("Error", {}).get(part, "") for part in ("Code", "Message"))
+        code, message = error_code(error), error.response.get("Error", {}).get("Message", "")
         advice = _advice(code, message, permission.format(operation=error.operation_name), document)
         raise UndriftError(f"{subject} cannot be read ({code}). {advice}") from None
     except BotoCoreError as error:
