@@ -83,6 +83,17 @@ def test_history_does_not_say_how_long_a_change_without_an_event_was_open(cli, s
     assert "open for" not in out
 
 
+def test_history_counts_a_change_without_an_event_from_when_it_was_first_seen(cli, shop, world):
+    cli("pause", WEB, "--reason", "An incident")
+    world.events = False
+    open_port(world)
+    cli("sweep", "--wait")
+    world.advance(120)
+    cli("resume", WEB)
+    world.settle()
+    assert "open for at least 2m" in cli("history", WEB).out
+
+
 def test_status_warns_when_the_deployment_has_stopped(cli, shop, world):
     world.advance(60)
     assert cli("status").err == ""

@@ -19,8 +19,10 @@ from undrift.engine.desired import Desired, StoredLookup
 from undrift.engine.reconcile import release
 from undrift.engine.reconcile.context import Reconciliation
 from undrift.engine.reconcile.outcome import Outcome
+from undrift.importing.output.folder import read_record
 from undrift.manifests.tool_listing import recorded_listings
 from undrift.sandbox.cloud.loopback import HOME
+from undrift.store.inbox import WriteEvent
 from undrift.store.notices import NoticeType
 from undrift.store.owners import PhysicalResource
 from undrift.store.resources import LEASE
@@ -83,6 +85,7 @@ def documents(store, item):
         "selftest": lambda: SelfTests(store.table).all()[0],
     } | {
         "PIPELINE": {"spec": lambda: store.pipelines.get(name).spec},
+        "EARLY": {"event": lambda: WriteEvent.model_validate_json(item["event"]["S"])},
         "FOLLOWED": {"status": lambda: store.pipelines.followed(rest)[name]},
         "GIT": {
             one: lambda one=one: getattr(store.git_sources.get(name), one) for one in ("spec", "status", "request")
@@ -186,3 +189,4 @@ def test_an_imports_record_loads_with_nothing_lost(tmp_path):
     read = [listing.model_dump(mode="json") for listing in recorded_listings([tmp_path])]
     assert read
     assert keeps(read, list(json.loads(text)["listings"].values()))
+    assert keeps(read_record(tmp_path).model_dump(mode="json"), json.loads(text))
